@@ -1,0 +1,49 @@
+"""The errors that a caller is meant to see. Any other exception is a fault of ours."""
+
+from typing import ClassVar
+
+
+class Refusal(Exception):
+    """A request that will not be carried out, with a message that stands alone.
+
+    Attributes:
+        code: The name of the gRPC status that reports it.
+        field: The path of the request field at fault, or "".
+        rule: The id of the rule that forbids it, or "".
+    """
+
+    code: ClassVar[str]
+
+    def __init__(self, message: str, *, field: str = "", rule: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.field = field
+        self.rule = rule
+
+
+class InvalidArgument(Refusal):
+    """The request is wrong, whatever the state of play."""
+
+    code = "INVALID_ARGUMENT"
+
+    def __init__(self, field: str, problem: str, *, rule: str = "") -> None:
+        super().__init__(f"{field}: {problem}" if field else problem, field=field, rule=rule)
+        self.problem = problem
+
+    def within(self, parent: str) -> "InvalidArgument":
+        """Return the same error, as seen from the message that holds the field `parent`."""
+        return InvalidArgument(subfield(parent, self.field), self.problem, rule=self.rule)
+
+
+class FailedPrecondition(Refusal):
+    """The request is well formed, but a rule forbids it right now."""
+
+    code = "FAILED_PRECONDITION"
+
+    def __init__(self, rule: str, problem: str) -> None:
+        super().__init__(f"{problem} ({rule})", rule=rule)
+
+
+def subfield(parent: str, child: str) -> str:
+    """Join two field paths, either of which may be empty."""
+    return f"{parent}.{child}" if parent and child else parent or child

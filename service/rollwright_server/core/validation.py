@@ -1,0 +1,168 @@
+"""The checks that every field of a request passes, derived from its descriptor.
+
+Numbers, texts and lists are bounded, enum values are known and no text holds a control
+character. A rule can therefore trust its input, and checks only what is particular to it.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from google.protobuf.message import Message
+
+from rollwright_server.core import limits
+from rollwright_server.core.errors import InvalidArgument
+from rollwright_server.core.text import listed, quoted
+
+Check = Callable[[Any], None]
+
+# Control codes, line separators, and the marks that reverse the text after them.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_CONTROL_BUT_LINE_BREAKS = re.compile(r"(?![\t\n\r])" + _CONTROL.pattern)
+
+
+def number(low: int = 0, high: int = limits.NUMBER) -> Check:
+    """Bound a number."""
+
+    def check(value: float) -> None:
+        if not low <= value <= high:
+            raise InvalidArgument("", f"must be from {low:,} to {high:,}, not {value:,}")
+
+    return check
+
+
+def text(length: int = limits.NAME_LENGTH, *, line_breaks: bool = False) -> Check:
+    """Bound a text, and keep control characters out of it."""
+    forbidden = _CONTROL_BUT_LINE_BREAKS if line_breaks else _CONTROL
+
+    def check(value: str) -> None:
+        if len(value) > length:
+            raise InvalidArgument("", f"has {len(value):,} characters; the limit is {length:,}")
+        if not value.isprintable() and (found := forbidden.search(value)):
+            place = f"{quoted(found[0])} at position {found.end()}"
+            raise InvalidArgument("", f"has the control character {place}")
+
+    return check
+
+
+def unchecked(_value: object) -> None:
+    """Leave a field, and all that it holds, to the code that reads it."""
+
+
+SIGNED = number(-limits.NUMBER)
+PROSE = text(limits.TEXT_LENGTH, line_breaks=True)
+EXPRESSION = text(limits.EXPRESSION_LENGTH, line_breaks=True)
+
+_DICE_CHECKS: Mapping[str, Check] = {
+    "DiceSource.seed": text(limits.TEXT_LENGTH),
+    "DiceSource.index": unchecked,
+    "DiceSource.faces": unchecked,
+    "Modifier.value": SIGNED,
+    "Modifier.reason": PROSE,
+    "RollRequest.expression": EXPRESSION,
+}
+
+
+class Validator:
+    """Checks messages against the default bounds and the exceptions that it is given.
+
+    By default a number is from 0 to `limits.NUMBER`, a text is a name, and a list or map holds
+    up to `limits.LIST_LENGTH` entries.
+
+    Args:
+        checks: For "Message.field", the check on its value, or on each of its entries.
+        lengths: For "Message.field", the most entries that it may hold.
+    """
+
+    def __init__(
+        self, checks: Mapping[str, Check] | None = None, lengths: Mapping[str, int] | None = None
+    ) -> None:
+        self._checks = {**_DICE_CHECKS, **(checks or {})}
+        self._lengths = lengths or {}
+        self._compiled: dict[FieldDescriptor, Check] = {}
+
+    def check(self, message: Message) -> None:
+        """Raise InvalidArgument, with the field's path, for the first field out of bounds."""
+        compiled = self._compiled
+        for field, value in message.ListFields():
+            try:
+                (compiled.get(field) or self._compile(field))(value)
+            except InvalidArgument as error:
+                raise _located(error, field) from None
+
+    def _compile(self, field: FieldDescriptor) -> Check:
+        key = ".".join(field.full_name.split(".")[-2:])
+        check = self._checks.get(key)
+        if check is not unchecked or key in self._lengths:
+            entry = field.message_type if _is_map(field.message_type) else None
+            check = check or self._default(entry.fields_by_name["value"] if entry else field)
+            if field.is_repeated:
+                length = self._lengths.get(key, limits.LIST_LENGTH)
+                check = _each_pair(check, length) if entry else _each(check, length)
+        self._compiled[field] = check
+        return check
+
+    def _default(self, field: FieldDescriptor) -> Check:
+        if field.message_type:
+            return self.check
+        if field.enum_type:
+            return _known({value.number: value.name for value in field.enum_type.values})
+        if field.type == FieldDescriptor.TYPE_STRING:
+            return text()
+        if field.type in (FieldDescriptor.TYPE_BOOL, FieldDescriptor.TYPE_BYTES):
+            return unchecked
+        return number()
+
+
+def _is_map(message: Descriptor | None) -> bool:
+    return message is not None and message.GetOptions().map_entry
+
+
+def _located(error: InvalidArgument, field: FieldDescriptor) -> InvalidArgument:
+    if error.field.startswith("["):
+        return InvalidArgument(field.name + error.field, error.problem)
+    return error.within(field.name)
+
+
+def _known(names: Mapping[int, str]) -> Check:
+    def check(value: int) -> None:
+        if value not in names:
+            choices = listed([name for number, name in names.items() if number], "or")
+            raise InvalidArgument("", f"{value} is not a known value; use {choices}")
+
+    return check
+
+
+def _require_length(count: int, length: int) -> None:
+    if count > length:
+        raise InvalidArgument("", f"has {count:,} entries; the limit is {length:,}")
+
+
+def _each(check_entry: Check, length: int) -> Check:
+    def check(entries: Any) -> None:
+        _require_length(len(entries), length)
+        if check_entry is unchecked:
+            return
+        for position, entry in enumerate(entries[:]):  # A slice is far quicker to walk.
+            try:
+                check_entry(entry)
+            except InvalidArgument as error:
+                raise error.within(f"[{position}]") from None
+
+    return check
+
+
+def _each_pair(check_value: Check, length: int) -> Check:
+    check_key = text()
+
+    def check(pairs: Mapping[str, Any]) -> None:
+        _require_length(len(pairs), length)
+        for key in sorted(pairs):  # A map's own order differs from process to process.
+            try:
+                check_key(key)
+                check_value(pairs[key])
+            except InvalidArgument as error:
+                raise error.within(f"[{quoted(key)}]") from None
+
+    return check
