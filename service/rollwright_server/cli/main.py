@@ -1,0 +1,56 @@
+"""Picks the subcommand, runs it and reports its errors."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from rollwright_server.core.errors import Refusal
+
+USAGE_ERROR = 2
+
+COMMANDS = {
+    "roll": "Roll a dice expression. Needs no server.",
+    "serve": "Serve gRPC and HTTP.",
+}
+
+
+class CommandError(Exception):
+    """A failure to report in one line, with no traceback."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command line, and return its exit code."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if not arguments or arguments[0] not in COMMANDS:
+        _overview().parse_args(arguments or ["--help"])  # Exits, with help or an error.
+    name = arguments[0]
+    command = import_module(f"rollwright_server.cli.{name}")
+    parser = argparse.ArgumentParser(prog=f"rollwright {name}", description=COMMANDS[name])
+    command.configure(parser)
+    try:
+        code: int = command.run(parser.parse_args(arguments[1:]))
+        sys.stdout.flush()
+    except (Refusal, CommandError) as error:
+        sys.stderr.write(f"rollwright {name}: {error}\n")
+        return USAGE_ERROR
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    return code
+
+
+def _overview() -> argparse.ArgumentParser:
+    from importlib.metadata import version
+
+    parser = argparse.ArgumentParser(
+        prog="rollwright", description="A referee for Hyperlite and d100 tabletop games."
+    )
+    parser.add_argument("--version", action="version", version=version("rollwright"))
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser

@@ -1,0 +1,118 @@
+"""What a rule is handed beside its request: dice, house rules and the characters' sheets."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, Generic, Protocol, Self, TypeVar
+
+from rollwright_server.core.errors import InvalidArgument
+from rollwright_server.core.text import quoted
+from rollwright_server.dice.sources import Dice
+
+
+class Sheet(Protocol):
+    """Either game's `Character` message."""
+
+    id: str
+    name: str
+
+    def ByteSize(self) -> int: ...  # noqa: N802 - Protobuf's name, as are the next.
+    def CopyFrom(self, other: Self, /) -> None: ...  # noqa: N802
+    def SerializeToString(self) -> bytes: ...  # noqa: N802
+    def ParseFromString(self, data: bytes, /) -> int: ...  # noqa: N802
+
+
+SheetT = TypeVar("SheetT", bound=Sheet)
+HouseT = TypeVar("HouseT")
+
+
+class Turn(ABC, Generic[SheetT, HouseT]):
+    """The setting in which actions are resolved, one at a time.
+
+    Attributes:
+        dice: What the rule rolls.
+        house: The game's house rules, with every default filled in.
+        cite: Notes the id of a rule that decided something.
+    """
+
+    def __init__(self, dice: Dice, house: HouseT) -> None:
+        self.dice = dice
+        self.house = house
+        self._cited: set[str] = set()
+        self.cite: Callable[[str], None] = self._cited.add
+
+    @abstractmethod
+    def seat(self, given: SheetT, returned: SheetT, field: str) -> SheetT:
+        """Bring a character into the action, and return the sheet to read and change.
+
+        The same id gives the same sheet, so `is` tells whether two characters are one.
+
+        Args:
+            given: The character in the request.
+            returned: The character's place in the response, which the turn fills.
+            field: The path of `given`, for errors.
+        """
+
+    def play(self, rule: "Rule", request: Any, response: Any) -> None:
+        """Resolve one action, and fill in the fields that all responses have."""
+        self._cited.clear()
+        self.dice.begin(response.dice)
+        response.summary = rule(request, response, self)
+        response.rules.extend(_in_book_order(frozenset(self._cited)))
+
+
+# A rule takes its request, the response to fill in and the turn, and returns its summary.
+Rule = Callable[[Any, Any, Any], str]
+
+
+class SingleTurn(Turn[SheetT, HouseT]):
+    """The turn of a single call, whose sheets come in the request and go back in the response."""
+
+    def __init__(self, dice: Dice, house: HouseT, admit: Callable[[SheetT, HouseT], None]) -> None:
+        super().__init__(dice, house)
+        self._admit = admit
+        self._seated: dict[str, tuple[SheetT, SheetT]] = {}
+        self._repeats: list[tuple[SheetT, SheetT]] = []
+
+    def seat(self, given: SheetT, returned: SheetT, field: str) -> SheetT:
+        if given.id in self._seated:
+            first, sheet = self._seated[given.id]
+            if given != first and not is_reference(given):
+                raise InvalidArgument(
+                    field,
+                    f"two different sheets have the id {quoted(given.id)}; "
+                    "give the same sheet again, or the id alone",
+                )
+            self._repeats.append((returned, sheet))
+            return sheet
+        if given.id:
+            self._seated[given.id] = given, returned
+        elif not given.ByteSize():
+            raise InvalidArgument(field, "a character is required")
+        returned.CopyFrom(given)
+        try:
+            self._admit(returned, self.house)
+        except InvalidArgument as error:
+            raise error.within(field) from None
+        return returned
+
+    def finish(self) -> None:
+        """Give a character who appears twice the same sheet in both places."""
+        self.dice.finish()
+        for returned, sheet in self._repeats:
+            returned.CopyFrom(sheet)
+
+
+def is_reference(character: Sheet) -> bool:
+    """Tell whether a character is given by id alone."""
+    return character == type(character)(id=character.id)  # type: ignore[call-arg]
+
+
+def called(sheet: Sheet) -> str:
+    """Return what summaries and errors call a character."""
+    return sheet.name or sheet.id or "Someone"
+
+
+@lru_cache(maxsize=1024)
+def _in_book_order(rules: frozenset[str]) -> list[str]:
+    return sorted(rules, key=lambda rule: int(rule[1:]))
