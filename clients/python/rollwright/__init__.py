@@ -1,1 +1,42 @@
-"""The Rollwright client."""
+"""The Rollwright client: generated messages and stubs, and a thin layer over them.
+
+It imports nothing of the server. The names below load on first use, so that importing a
+message does not load gRPC.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rollwright.client import AsyncClient, Client
+    from rollwright.errors import (
+        DeadlineExceeded,
+        FailedPrecondition,
+        InvalidArgument,
+        PermissionDenied,
+        ResourceExhausted,
+        RollwrightError,
+        Unauthenticated,
+        Unavailable,
+    )
+
+__all__ = [
+    "AsyncClient",
+    "Client",
+    "DeadlineExceeded",
+    "FailedPrecondition",
+    "InvalidArgument",
+    "PermissionDenied",
+    "ResourceExhausted",
+    "RollwrightError",
+    "Unauthenticated",
+    "Unavailable",
+]
+
+if not TYPE_CHECKING:  # A type checker would take this as leave to import any name.
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'rollwright' has no attribute {name!r}")
+        module = "client" if name.endswith("Client") else "errors"
+        return getattr(import_module(f"rollwright.{module}"), name)

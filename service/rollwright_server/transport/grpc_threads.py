@@ -1,0 +1,76 @@
+"""The threads of the gRPC port, and what keeps stalled clients from holding them all."""
+
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
+from queue import SimpleQueue
+from time import monotonic
+from typing import Any
+
+import grpc
+
+from rollwright_server.transport.errors import Cancelled
+
+
+class Workers(Executor):
+    """Runs grpcio's jobs on threads that are started as they are needed.
+
+    grpcio never reads a job's result, and ThreadPoolExecutor spends about as long on each job's
+    future as a rule takes to play.
+    """
+
+    def __init__(self, most: int) -> None:
+        self._unstarted = most
+        self._jobs: SimpleQueue[tuple[Callable[..., Any], tuple[Any, ...]]] = SimpleQueue()
+        self._idle: list[None] = []  # A counter that needs no lock.
+        self._done: Future[Any] = Future()
+        self._done.set_result(None)
+        self.backlog = self._jobs.qsize
+
+    def submit(self, job: Callable[..., Any], /, *args: Any, **_: Any) -> Future[Any]:
+        """Run a job. Only grpcio's one polling thread calls this."""
+        self._jobs.put((job, args))
+        if self._idle:
+            self._idle.pop()
+        elif self._unstarted:
+            self._unstarted -= 1
+            threading.Thread(target=self._work, name="grpc", daemon=True).start()
+        return self._done
+
+    def _work(self) -> None:
+        while True:
+            job, args = self._jobs.get()
+            job(*args)
+            del job, args  # An idle thread must not keep its last call alive.
+            self._idle.append(None)
+
+
+class WaitingRoom:
+    """The calls whose thread is waiting for the client to send a message.
+
+    When the room is full, the call that has waited longest is cancelled, so stalled clients
+    displace only each other.
+    """
+
+    def __init__(self, seats: int) -> None:
+        self._seats = seats
+        self._since: dict[grpc.ServicerContext, float] = {}
+
+    def receive(self, messages: Iterator[Any], context: grpc.ServicerContext) -> Any:
+        """Return the client's next message, or None if it has no more."""
+        if len(self._since) >= self._seats:
+            for oldest in list(self._since)[: -self._seats + 1]:
+                oldest.cancel()
+        self._since[context] = monotonic()
+        try:
+            return next(messages, None)
+        except grpc.RpcError:
+            raise Cancelled from None
+        finally:
+            del self._since[context]
+
+    def cancel_stalled(self, seconds: float) -> None:
+        """Cancel the calls that have waited this long."""
+        for context, since in self._since.copy().items():
+            if monotonic() - since > seconds:
+                context.cancel()

@@ -1,0 +1,123 @@
+"""What the HTTP port serves: the calls, `/healthz`, `/metrics` and the playground."""
+
+import asyncio
+import math
+from collections.abc import Sequence
+from concurrent.futures import Future
+from time import perf_counter
+
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import BaseRoute, Route, Router
+from starlette.types import Receive, Scope, Send
+
+from rollwright_server.core.errors import Refusal
+from rollwright_server.transport import errors
+from rollwright_server.transport.access import LOOPBACK_ORIGIN
+from rollwright_server.transport.dispatch import REQUEST_ID, Dispatcher, Visit
+from rollwright_server.transport.http_protocols import BODY_BYTES, ConnectVisit, visit_for
+
+# The memory that unfinished uploads may hold between them, and the size that is always let in.
+_UPLOADING_BYTES = 64 * 1024 * 1024
+_SMALL_UPLOAD_BYTES = 64 * 1024
+_REQUEST_ID = REQUEST_ID.encode()
+
+
+class HttpApp:
+    """The ASGI application.
+
+    Args:
+        pages: Routes that need no token.
+    """
+
+    def __init__(self, dispatcher: Dispatcher, pages: Sequence[BaseRoute]) -> None:
+        self._dispatcher = dispatcher
+        self._uploading = 0
+        self._pages = Router(
+            [Route("/healthz", self._health), Route("/metrics", self._metrics), *pages],
+            redirect_slashes=False,
+            default=self._serve,
+        )
+        self._with_cors = CORSMiddleware(
+            self._route,
+            allow_origins=dispatcher.access.origins,
+            allow_origin_regex=LOOPBACK_ORIGIN,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            allow_private_network=True,
+            expose_headers=[REQUEST_ID],
+            max_age=7200,
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = {k.decode("latin-1"): v.decode("latin-1") for k, v in scope["headers"]}
+        scope["state"]["headers"] = headers
+        await (self._with_cors if "origin" in headers else self._route)(scope, receive, send)
+
+    async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await (self._serve if scope["method"] == "POST" else self._pages)(scope, receive, send)
+
+    async def _health(self, _request: Request) -> Response:
+        if self._dispatcher.healthy:
+            return PlainTextResponse("ok\n")
+        return PlainTextResponse("stopping\n", 503)
+
+    def _metrics(self, request: Request) -> Response:
+        try:
+            self._dispatcher.access.admit(request.state.headers)
+        except Refusal as refusal:
+            status, headers, body = ConnectVisit(None, {}).refuse(refusal)
+            return Response(body, status, {k.decode(): v.decode() for k, v in headers})
+        return Response(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        dispatcher = self._dispatcher
+        visit = visit_for(dispatcher.calls.get(scope["path"]), scope["state"]["headers"])
+        try:
+            call = dispatcher.admit(visit, scope["path"])
+            visit.read_headers(scope["method"])
+            answer = dispatcher.answer(visit, call, await self._body(receive))
+            if not isinstance(answer, bytes):
+                answer = await _result(answer, visit, receive)
+        except Exception as error:  # noqa: BLE001 - Every failure is logged and answered.
+            status, headers, body = visit.refuse(dispatcher.failed(visit, error))
+        else:
+            dispatcher.succeeded(visit)
+            status, headers, body = visit.reply(answer)
+        headers += (_REQUEST_ID, visit.request_id.encode()), (b"content-length", b"%d" % len(body))
+        await send({"type": "http.response.start", "status": status, "headers": headers})
+        await send({"type": "http.response.body", "body": body})
+
+    async def _body(self, receive: Receive) -> bytes:
+        body = bytearray()
+        try:
+            while True:
+                event = await receive()
+                if event["type"] == "http.disconnect":
+                    raise errors.Cancelled
+                body += event["body"]
+                self._uploading += len(event["body"])
+                if len(body) > BODY_BYTES:
+                    raise errors.TooLarge
+                if not event["more_body"]:
+                    return bytes(body)
+                if self._uploading > _UPLOADING_BYTES and len(body) > _SMALL_UPLOAD_BYTES:
+                    raise errors.Overloaded
+        finally:
+            self._uploading -= len(body)
+
+
+async def _result(queued: Future[bytes], visit: Visit, receive: Receive) -> bytes:
+    """Wait for a long call, until its deadline passes or its caller hangs up."""
+    answer = asyncio.wrap_future(queued)
+    hung_up = asyncio.ensure_future(receive())
+    timeout = None if visit.deadline == math.inf else visit.deadline - perf_counter()
+    await asyncio.wait([answer, hung_up], timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+    if answer.done():
+        hung_up.cancel()
+        return answer.result()
+    visit.abandoned = True
+    answer.add_done_callback(lambda late: late.cancelled() or late.exception())  # Goes unread.
+    raise errors.DeadlineExceeded if hung_up.cancel() else errors.Cancelled

@@ -1,0 +1,92 @@
+"""The HTTP listener: uvicorn on a thread of its own, with limits on clients that stall."""
+
+import asyncio
+import socket
+import threading
+from typing import ClassVar
+
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from rollwright_server.transport.tls import Tls
+
+# Longer than the 60 seconds of most load balancers, so that they are the ones to hang up.
+_KEEP_ALIVE_SECONDS = 75
+_HEAD_BYTES = 64 * 1024
+
+
+class HttpPort:
+    """Serves an application on a socket that is already listening."""
+
+    def __init__(
+        self, app: ASGIApp, listener: socket.socket, tls: Tls | None, client_timeout: float
+    ) -> None:
+        class Connection(_WatchedConnection):
+            patience = client_timeout
+
+        config = uvicorn.Config(
+            app,
+            http=Connection,
+            ws="none",
+            lifespan="off",
+            interface="asgi3",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            ssl_context_factory=(lambda *_: tls.http_context) if tls else None,
+        )
+        self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(
+            target=self._server.run, args=[[listener]], name="http", daemon=True
+        )
+
+    def start(self) -> None:
+        """Begin to serve."""
+        self._thread.start()
+
+    def running(self) -> bool:
+        """Say whether the listener, or a call on it, still runs."""
+        return self._thread.is_alive()
+
+    def stop(self) -> None:
+        """Take no more calls, and end once those in progress have."""
+        self._server.should_exit = True
+
+
+class _WatchedConnection(HttpToolsProtocol):
+    """Uvicorn would wait for ever on a client that stops mid-way, and read headers without end."""
+
+    patience: ClassVar[float]
+    _head_bytes = 0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._watch(None)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._timer.cancel()
+        super().connection_lost(exc)
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        if self.cycle is not None and self.cycle.scope is self.scope:
+            self._head_bytes = 0
+        elif self._head_bytes > _HEAD_BYTES:
+            self.send_400_response("The request's headers are too long.")
+        else:
+            self._head_bytes += len(data)
+
+    def _watch(self, earlier: object) -> None:
+        """Hang up if the client has kept us waiting on the same request since the last look."""
+        cycle = self.cycle
+        working = cycle and not cycle.more_body and not cycle.response_started
+        resting = self.timeout_keep_alive_task is not None
+        waiting = self.transport.get_write_buffer_size() or not (working or resting)
+        now = (cycle, cycle and cycle.response_started) if waiting else None
+        if waiting and now == earlier:
+            self.transport.abort()
+        else:
+            self._timer = self.loop.call_later(self.patience, self._watch, now)

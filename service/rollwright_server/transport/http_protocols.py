@@ -1,0 +1,205 @@
+"""A unary call on the HTTP port, as the Connect and gRPC-Web protocols frame it.
+
+See connectrpc.com/docs/protocol, and PROTOCOL-WEB.md in the gRPC repository.
+"""
+
+import base64
+import gzip
+import io
+import re
+import struct
+import zlib
+from collections.abc import Mapping
+from http import HTTPStatus
+from urllib.parse import quote
+
+import orjson
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message
+
+from rollwright_server.core import limits
+from rollwright_server.core.calls import Call
+from rollwright_server.core.errors import InvalidArgument, Refusal
+from rollwright_server.core.text import quoted
+from rollwright_server.core.wire import from_binary, to_binary
+from rollwright_server.transport import errors
+from rollwright_server.transport.dispatch import Visit
+from rollwright_server.transport.json_codec import from_json, to_json
+
+Headers = list[tuple[bytes, bytes]]
+Reply = tuple[int, Headers, bytes]
+
+_FRAME = struct.Struct(">BI")
+_COMPRESSED, _TRAILERS = 0x01, 0x80
+BODY_BYTES = limits.MESSAGE_BYTES + _FRAME.size
+
+# Below this, compressing takes longer than sending.
+_COMPRESS_FROM_BYTES = 16 * 1024
+_accepts_gzip = re.compile(r"\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))").search
+_SECONDS = {"H": 3600, "M": 60, "S": 1, "m": 1e-3, "u": 1e-6, "n": 1e-9}
+
+
+class WrongVerb(Refusal):
+    """A call that is not a POST."""
+
+    code = "UNIMPLEMENTED"
+
+
+class WrongMediaType(Refusal):
+    """A body whose type or compression we do not read."""
+
+    code = "INVALID_ARGUMENT"
+
+
+# Where HTTP has a more exact status than the code's own.
+_STATUS_BY_TYPE: Mapping[type[Refusal], HTTPStatus] = {
+    errors.UnknownMethod: HTTPStatus.NOT_FOUND,
+    errors.TooLarge: HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+    WrongVerb: HTTPStatus.METHOD_NOT_ALLOWED,
+    WrongMediaType: HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
+}
+_STATUS_BY_CODE = {
+    "UNAUTHENTICATED": 401,
+    "PERMISSION_DENIED": 403,
+    "NOT_FOUND": 404,
+    "RESOURCE_EXHAUSTED": 429,
+    "CANCELLED": 499,
+    "INTERNAL": 500,
+    "UNAVAILABLE": 503,
+    "DEADLINE_EXCEEDED": 504,
+}
+_ADVICE = {401: (b"www-authenticate", b"Bearer"), 405: (b"allow", b"POST")}
+
+
+class ConnectVisit(Visit):
+    """A Connect call: the body is the message, and an error is JSON with an HTTP status."""
+
+    protocol = "connect"
+    _media_types: tuple[str, ...] = ("application/json", "application/proto")
+    _encoding_header = "content-encoding"
+    _timeout_header = "connect-timeout-ms"
+    _timeout = re.compile(r"([0-9]{1,10})()")
+
+    media_type = ""
+    _answer_compressed = False
+
+    def read_headers(self, verb: str) -> None:
+        """Take the deadline and the compression, and refuse a request that we could not read."""
+        if verb != "POST":
+            raise WrongVerb("a call must be a POST; with curl, add --json '{}'")
+        if self.media_type not in self._media_types:
+            given = quoted(self.media_type) if self.media_type else "missing"
+            raise WrongMediaType(
+                f"the content type is {given}; for JSON, add -H 'Content-Type: application/json'. "
+                "This port also takes application/proto and application/grpc-web; "
+                "gRPC has a port of its own"
+            )
+        if encoding := self.headers.get(self._encoding_header):
+            self.compressed = encoding.lower() == "gzip"
+            if not self.compressed and encoding != "identity":
+                raise WrongMediaType(f"cannot read the compression {quoted(encoding)}; use gzip")
+        if timeout := self.headers.get(self._timeout_header):
+            if not (found := self._timeout.fullmatch(timeout)):
+                raise InvalidArgument("", f"{self._timeout_header} cannot be {quoted(timeout)}")
+            self.deadline = self.started + int(found[1]) * _SECONDS[found[2] or "m"]
+
+    def decode(self, kind: type[Message], data: bytes) -> Message:
+        if self.compressed:
+            data = _decompressed(data)
+        if len(data) > limits.MESSAGE_BYTES:
+            raise errors.TooLarge
+        return (from_json if self.media_type.endswith("json") else from_binary)(kind, data)
+
+    def encode(self, response: Message, binary: bytes) -> bytes:
+        data = to_json(response) if self.media_type.endswith("json") else binary
+        return data if len(data) < _COMPRESS_FROM_BYTES else self._compress(data)
+
+    def reply(self, answer: bytes) -> Reply:
+        """Frame an answer."""
+        headers = [(b"content-type", self.media_type.encode())]
+        if self._answer_compressed:
+            headers.append((b"content-encoding", b"gzip"))
+        return 200, headers, answer
+
+    def refuse(self, refusal: Refusal) -> Reply:
+        """Frame a refusal."""
+        status = _STATUS_BY_TYPE.get(type(refusal)) or _STATUS_BY_CODE.get(refusal.code, 400)
+        headers = [(b"content-type", b"application/json")]
+        if status in _ADVICE:
+            headers.append(_ADVICE[status])
+        error = {
+            "code": refusal.code.lower().replace("cancelled", "canceled"),
+            "message": refusal.message,
+            "details": [
+                {"type": d.DESCRIPTOR.full_name, "value": _base64(d), "debug": MessageToDict(d)}
+                for d in errors.details_of(refusal)
+            ],
+        }
+        return status, headers, orjson.dumps(error, option=orjson.OPT_SORT_KEYS)
+
+    def _compress(self, data: bytes) -> bytes:
+        if not _accepts_gzip(self.headers.get("accept-encoding", "")):
+            return data
+        self._answer_compressed = True
+        return gzip.compress(data, compresslevel=1, mtime=0)
+
+
+class GrpcWebVisit(ConnectVisit):
+    """A gRPC-Web call: the body is in frames, the last of which holds the status."""
+
+    protocol = "grpc-web"
+    _media_types = tuple(f"application/grpc-web{kind}" for kind in ("", "+proto", "+json"))
+    _encoding_header = "grpc-encoding"
+    _timeout_header = "grpc-timeout"
+    _timeout = re.compile(r"([0-9]{1,8})([HMSmun])")
+
+    def decode(self, kind: type[Message], data: bytes) -> Message:
+        message = data[_FRAME.size :]
+        if data[: _FRAME.size] == _FRAME.pack(0, len(message)):
+            self.compressed = False  # The header only says what a flagged frame would use.
+        elif not (self.compressed and data.startswith(_FRAME.pack(_COMPRESSED, len(message)))):
+            raise InvalidArgument("", "the body is not exactly one whole gRPC-Web message")
+        return super().decode(kind, message)
+
+    def reply(self, answer: bytes) -> Reply:
+        return self._framed(_frame(0, answer), "grpc-status: 0\r\n")
+
+    def refuse(self, refusal: Refusal) -> Reply:
+        status = errors.status_of(refusal)
+        trailers = (
+            f"grpc-status: {status.code}\r\n"
+            f"grpc-message: {quote(status.message)}\r\n"
+            f"grpc-status-details-bin: {_base64(status)}\r\n"
+        )
+        return self._framed(b"", trailers)
+
+    def _framed(self, body: bytes, trailers: str) -> Reply:
+        headers = [(b"content-type", self.media_type.encode())]
+        return 200, headers, body + _frame(_TRAILERS, trailers.encode())
+
+    def _compress(self, data: bytes) -> bytes:
+        return data  # Browsers' clients cannot read a compressed frame.
+
+
+def visit_for(call: Call | None, headers: Mapping[str, str]) -> ConnectVisit:
+    """Start a visit in the protocol that its content type names."""
+    media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
+    kind = GrpcWebVisit if media_type in GrpcWebVisit._media_types else ConnectVisit
+    visit = kind(call, headers)
+    visit.media_type = media_type
+    return visit
+
+
+def _decompressed(data: bytes) -> bytes:
+    try:
+        return gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.MESSAGE_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise InvalidArgument("", "the body is not valid gzip, or is cut short") from None
+
+
+def _frame(flags: int, data: bytes) -> bytes:
+    return _FRAME.pack(flags, len(data)) + data
+
+
+def _base64(message: Message) -> str:
+    return base64.b64encode(to_binary(message)).decode().rstrip("=")

@@ -1,0 +1,23 @@
+"""`InfoService.GetInfo`."""
+
+from importlib.metadata import version
+
+from rollwright.info.v1.info_pb2 import GetInfoRequest, GetInfoResponse, Limits
+from rollwright_server.core import limits
+from rollwright_server.core.calls import Call
+
+VERSION = version("rollwright")
+_DICE_STREAM_VERSION = 1
+
+
+def get_info(_request: GetInfoRequest) -> GetInfoResponse:
+    """State the versions and limits."""
+    names = Limits.DESCRIPTOR.fields_by_name
+    return GetInfoResponse(
+        version=VERSION,
+        dice_stream_version=_DICE_STREAM_VERSION,
+        limits=Limits(**{name: getattr(limits, name.upper()) for name in names}),
+    )
+
+
+GET_INFO = Call(GetInfoRequest, get_info)

@@ -1,0 +1,263 @@
+"""Messages as JSON, by the protobuf mapping: read strictly, and written the same way every time.
+
+Both protobuf libraries let a field be given twice, and word their errors for a programmer who
+has the schema open. So the reader is our own, compiled from each message's descriptor.
+"""
+
+import base64
+import json
+import math
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import protobuf
+from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor, FileDescriptor
+from google.protobuf.message import Message
+from protobuf.wkt import FileDescriptorProto, FileDescriptorSet
+
+from rollwright_server.core.errors import InvalidArgument
+from rollwright_server.core.names import suggestion
+from rollwright_server.core.text import listed, quoted
+from rollwright_server.core.wire import MessageT, to_binary
+
+# Turns a parsed JSON value into what a message's constructor takes.
+Reader = Callable[[Any], Any]
+
+# An object is parsed as a tuple of pairs, which keeps a key that is given twice.
+_parse = json.JSONDecoder(object_pairs_hook=tuple).decode
+_NUMERAL = re.compile(r"-?[0-9]{1,20}(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_LONGEST_NAME = 64
+
+
+def from_json(kind: type[MessageT], data: bytes) -> MessageT:
+    """Parse a message, or raise InvalidArgument with the place that is wrong."""
+    try:
+        value = _parse(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InvalidArgument("", "not valid JSON: the text must be UTF-8") from None
+    except json.JSONDecodeError as error:
+        raise InvalidArgument("", f"not valid JSON: {_syntax_problem(error)}") from None
+    except RecursionError:
+        raise InvalidArgument("", "the JSON is nested too deeply") from None
+    except ValueError:
+        raise InvalidArgument("", "the JSON holds a number with too many digits") from None
+    return kind(**_message_reader(kind.DESCRIPTOR)(value))
+
+
+def to_json(message: Message) -> bytes:
+    """Serialise a message on one line, with false and 0 included and its maps in a fixed order."""
+    twin = _twin(message.DESCRIPTOR).from_binary(to_binary(message))
+    return twin.to_json(always_emit_implicit=True).encode()
+
+
+@cache
+def _twin(message: Descriptor) -> type[protobuf.Message[Any]]:
+    """Return the message's class in protobuf-py, whose JSON writer is native code."""
+    found = _registry(message.file).message(message.full_name)
+    assert found is not None
+    return found.type
+
+
+@cache
+def _registry(root: FileDescriptor) -> protobuf.Registry:
+    files: dict[str, FileDescriptorProto] = {}
+
+    def add(file: FileDescriptor) -> None:
+        if file.name in files:
+            return
+        for dependency in file.dependencies:
+            add(dependency)
+        files[file.name] = FileDescriptorProto.from_binary(file.serialized_pb)
+        name_fields(files[file.name].message_type, file.message_types_by_name)
+
+    def name_fields(copies: Any, originals: Any) -> None:
+        # Generated Python leaves out the JSON names, and protobuf-py does not derive them.
+        for copy in copies:
+            original = originals[copy.name]
+            for field in copy.field:
+                field.json_name = original.fields_by_name[field.name].json_name
+            name_fields(copy.nested_type, original.nested_types_by_name)
+
+    add(root)
+    return FileDescriptorSet(file=list(files.values())).to_registry()
+
+
+def _syntax_problem(error: json.JSONDecodeError) -> str:
+    if not error.doc.strip():
+        return "it is empty; a message with no fields is {}"
+    problem = error.msg.removesuffix(" at")
+    return f"{problem[0].lower()}{problem[1:]} at line {error.lineno}, column {error.colno}"
+
+
+@cache
+def _message_reader(message: Descriptor) -> Reader:
+    fields: dict[str, tuple[str, Reader]] = {}
+    for field in message.fields:
+        fields[field.name] = fields[field.json_name] = field.name, _field_reader(field)
+    choices = [{f.name for f in oneof.fields} for oneof in message.oneofs if len(oneof.fields) > 1]
+
+    def read(pairs: Any) -> dict[str, Any]:
+        if type(pairs) is not tuple:
+            raise _mismatch(f"an object ({message.name})", pairs)
+        values = {}
+        for key, value in pairs:
+            if key not in fields:
+                raise _unknown_field(message, key)
+            name, read_value = fields[key]
+            if name in values:
+                raise InvalidArgument(name, "is given twice")
+            try:
+                values[name] = None if value is None else read_value(value)
+            except InvalidArgument as error:
+                if error.field.startswith("["):
+                    raise InvalidArgument(name + error.field, error.problem) from None
+                raise error.within(name) from None
+        if choices and len(values) > 1:
+            _require_one_of_each(choices, values)
+        return values
+
+    return read
+
+
+def _unknown_field(message: Descriptor, key: str) -> InvalidArgument:
+    nearest = suggestion(key[:_LONGEST_NAME], [field.json_name for field in message.fields])
+    path = key if key.isidentifier() and len(key) <= _LONGEST_NAME else ""
+    return InvalidArgument(path, f"{message.name} has no field {quoted(key)}; {nearest}")
+
+
+def _require_one_of_each(choices: list[set[str]], values: dict[str, Any]) -> None:
+    for choice in choices:
+        given = [name for name, value in values.items() if name in choice and value is not None]
+        if len(given) > 1:
+            raise InvalidArgument(given[1], f"give only one of {listed(given)}")
+
+
+def _field_reader(field: FieldDescriptor) -> Reader:
+    if field.message_type and field.message_type.GetOptions().map_entry:
+        return _map_reader(*map(_field_reader, field.message_type.fields))
+    if field.message_type:
+        read = _message_reader(field.message_type)
+    elif field.enum_type:
+        read = _enum_reader(field.enum_type)
+    else:
+        read = _SCALARS[field.type]
+    return _list_reader(read) if field.is_repeated else read
+
+
+def _list_reader(read_entry: Reader) -> Reader:
+    def read(entries: Any) -> list[Any]:
+        if type(entries) is not list:
+            raise _mismatch("a list", entries)
+        values = []
+        try:
+            for entry in entries:
+                values.append(read_entry(entry))  # noqa: PERF401 - The length locates an error.
+        except InvalidArgument as error:
+            raise error.within(f"[{len(values)}]") from None
+        return values
+
+    return read
+
+
+def _map_reader(read_key: Reader, read_value: Reader) -> Reader:
+    def read(pairs: Any) -> dict[Any, Any]:
+        if type(pairs) is not tuple:
+            raise _mismatch("an object", pairs)
+        values = {}
+        for text, value in pairs:
+            try:
+                key = read_key(text)
+                if key in values:
+                    raise InvalidArgument("", "is given twice")
+                values[key] = read_value(value)
+            except InvalidArgument as error:
+                raise error.within(f"[{quoted(text)}]") from None
+        return values
+
+    return read
+
+
+def _enum_reader(enum: EnumDescriptor) -> Reader:
+    numbers = {value.name: value.number for value in enum.values}
+    known = set(numbers.values())
+    choices = listed([name for name, number in numbers.items() if number], "or")
+
+    def read(value: Any) -> int:
+        if type(value) is str and value in numbers:
+            return numbers[value]
+        if type(value) in (int, float) and value in known:
+            return int(value)
+        raise InvalidArgument("", f"{_shown(value)} is not a known value; use {choices}")
+
+    return read
+
+
+def _integer_reader(low: int, high: int) -> Reader:
+    def read(value: Any) -> int:
+        if type(value) is not int:
+            number = _number(value, "a whole number")
+            if not number.is_integer():
+                raise _mismatch("a whole number", value)
+            value = int(number)
+        if not low <= value <= high:
+            raise InvalidArgument("", "must not be negative" if value < 0 == low else "is too big")
+        return int(value)
+
+    return read
+
+
+def _number(value: Any, wanted: str = "a number") -> float:
+    if type(value) in (int, float) or (type(value) is str and _NUMERAL.fullmatch(value)):
+        number = float(str(value))  # By way of text, a huge integer is infinite and no error.
+        if math.isfinite(number):
+            return number
+    raise _mismatch(wanted, value)
+
+
+def _boolean(value: Any) -> bool:
+    if type(value) is not bool:
+        raise _mismatch("true or false", value)
+    return value
+
+
+def _text(value: Any) -> str:
+    if type(value) is not str:
+        raise _mismatch("text in double quotes", value)
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        raise InvalidArgument("", "holds half of a Unicode surrogate pair") from None
+    return value
+
+
+def _bytes(value: Any) -> bytes:
+    digits = _text(value).rstrip("=").replace("-", "+").replace("_", "/")
+    try:
+        return base64.b64decode(digits + "=" * (-len(digits) % 4), validate=True)
+    except ValueError:
+        raise InvalidArgument("", "is not valid base64") from None
+
+
+def _mismatch(wanted: str, value: Any) -> InvalidArgument:
+    return InvalidArgument("", f"expected {wanted}, not {_shown(value)}")
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, str):
+        return f"the text {quoted(value)}"
+    if isinstance(value, tuple | list):
+        return "a list" if isinstance(value, list) else "an object"
+    return json.dumps(value)[:_LONGEST_NAME]
+
+
+# The API has no 64-bit integers, which JavaScript and Godot would round.
+_SCALARS: dict[int, Reader] = {
+    FieldDescriptor.TYPE_BOOL: _boolean,
+    FieldDescriptor.TYPE_BYTES: _bytes,
+    FieldDescriptor.TYPE_DOUBLE: _number,
+    FieldDescriptor.TYPE_INT32: _integer_reader(-(2**31), 2**31 - 1),
+    FieldDescriptor.TYPE_STRING: _text,
+    FieldDescriptor.TYPE_UINT32: _integer_reader(0, 2**32 - 1),
+}

@@ -1,0 +1,64 @@
+"""The log on standard error: JSON lines, or aligned text on a terminal."""
+
+import logging
+import sys
+import traceback
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+import structlog
+from structlog.typing import EventDict, FilteringBoundLogger
+
+
+def open_log(style: str, level: str) -> FilteringBoundLogger:
+    """Return the log, and send the libraries' warnings to it.
+
+    Args:
+        style: "json", "text", or "auto" for text on a terminal.
+        level: The least severe level that is written.
+    """
+    terminal = sys.stderr.isatty()
+    output: Any
+    render: Any
+    if style == "text" or (style == "auto" and terminal):
+        output = structlog.WriteLogger(sys.stderr)
+        render = structlog.dev.ConsoleRenderer(colors=terminal, sort_keys=False, pad_event_to=8)
+    else:
+        output, render = structlog.BytesLogger(sys.stderr.buffer), _as_json
+    log: FilteringBoundLogger = structlog.wrap_logger(
+        output, [_stamp, render], structlog.make_filtering_bound_logger(level)
+    ).bind()
+    logging.basicConfig(handlers=[_Forward(log)], level=logging.WARNING, force=True)
+    return log
+
+
+def cause_of(error: BaseException) -> dict[str, Any]:
+    """Describe a fault by its type and stack. Its text is left out, as it may quote a request."""
+    cause = type(error).__name__
+    if isinstance(error, OSError) and error.strerror:
+        cause += f": {error.strerror}"
+    frames = traceback.extract_tb(error.__traceback__)
+    return {"cause": cause, "trace": [f"{f.filename}:{f.lineno} in {f.name}" for f in frames]}
+
+
+def _stamp(_output: object, level: str, event: EventDict) -> EventDict:
+    event["level"] = level
+    event["timestamp"] = datetime.now(UTC)
+    return event
+
+
+def _as_json(_output: object, _level: str, event: EventDict) -> bytes:
+    return orjson.dumps(event, option=orjson.OPT_UTC_Z)
+
+
+class _Forward(logging.Handler):
+    def __init__(self, log: FilteringBoundLogger) -> None:
+        super().__init__()
+        self._log = log
+
+    def emit(self, record: logging.LogRecord) -> None:
+        error = record.exc_info[1] if record.exc_info else None
+        write = self._log.error if record.levelno >= logging.ERROR else self._log.warning
+        message = record.getMessage().strip()
+        write("library", name=record.name, message=message, **(cause_of(error) if error else {}))
