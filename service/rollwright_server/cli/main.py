@@ -12,7 +12,13 @@ USAGE_ERROR = 2
 
 COMMANDS = {
     "roll": "Roll a dice expression. Needs no server.",
+    "play": "Play a scene from a JSON file.",
+    "odds": "Show the exact odds of a dice expression.",
     "serve": "Serve gRPC and HTTP.",
+    "health": "Ask a server whether it is healthy.",
+    "key": "Show, create or rotate the key that signs audited sessions.",
+    "verify": "Check an audited session's transcript, offline.",
+    "export": "Copy one audited session out of the audit logs.",
 }
 
 

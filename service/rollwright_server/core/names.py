@@ -68,6 +68,6 @@ def suggestion(wanted: str, names: Iterable[str]) -> str:
 
     spelling = {normalise(name): name for name in names}
     if not spelling:
-        return "there are none"
+        return "it lists none"
     nearest = difflib.get_close_matches(normalise(wanted), spelling, _SUGGESTIONS, cutoff=0)
-    return "the nearest: " + listed([quoted(spelling[key]) for key in nearest], "or")
+    return "nearest: " + listed([quoted(spelling[key]) for key in nearest], "or")

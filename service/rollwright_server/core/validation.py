@@ -91,6 +91,11 @@ class Validator:
             except InvalidArgument as error:
                 raise _located(error, field) from None
 
+    def refusing(self, problems: Mapping[str, str]) -> "Validator":
+        """Return a validator like this one, which also refuses each "Message.field" outright."""
+        refusals = {key: _refuse(problem) for key, problem in problems.items()}
+        return Validator({**self._checks, **refusals}, self._lengths)
+
     def _compile(self, field: FieldDescriptor) -> Check:
         key = ".".join(field.full_name.split(".")[-2:])
         check = self._checks.get(key)
@@ -123,6 +128,13 @@ def _located(error: InvalidArgument, field: FieldDescriptor) -> InvalidArgument:
     if error.field.startswith("["):
         return InvalidArgument(field.name + error.field, error.problem)
     return error.within(field.name)
+
+
+def _refuse(problem: str) -> Check:
+    def check(_value: object) -> None:
+        raise InvalidArgument("", problem)
+
+    return check
 
 
 def _known(names: Mapping[int, str]) -> Check:

@@ -25,6 +25,7 @@ class Dice(ABC):
 
     def begin(self, report: DiceReport) -> None:
         """Start the next action, whose dice are to be recorded in `report`."""
+        report.SetInParent()
         self._record = report.rolls.add
 
     def roll(self, sides: int, purpose: str) -> int:

@@ -14,9 +14,9 @@ _VALUES_SHOWN = 20
 _VALIDATOR = Validator()
 
 
-def roll_in_turn(request: RollRequest, response: RollResponse, turn: Turn[Any, Any]) -> str:
+def roll_in_turn(request: RollRequest, response: RollResponse, turn: Turn[Any, Any]) -> None:
     """Roll an expression as an action in a scene."""
-    return _roll(request, response, turn.dice)
+    turn.say(_roll(request, response, turn.dice))
 
 
 def roll(request: RollRequest) -> RollResponse:
@@ -25,7 +25,6 @@ def roll(request: RollRequest) -> RollResponse:
     dice = dice_of(request)
     response = RollResponse()
     dice.begin(response.dice)
-    dice.describe(response.dice, 1)
     response.summary = _roll(request, response, dice)
     dice.finish()
     return response

@@ -1,7 +1,7 @@
 """What a rule is handed beside its request: dice, house rules and the characters' sheets."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, Generic, Protocol, Self, TypeVar
 
@@ -33,13 +33,17 @@ class Turn(ABC, Generic[SheetT, HouseT]):
         dice: What the rule rolls.
         house: The game's house rules, with every default filled in.
         cite: Notes the id of a rule that decided something.
+        cited: The ids noted in the latest action.
+        say: Adds a sentence to the summary.
     """
 
     def __init__(self, dice: Dice, house: HouseT) -> None:
         self.dice = dice
         self.house = house
-        self._cited: set[str] = set()
-        self.cite: Callable[[str], None] = self._cited.add
+        self.cited: set[str] = set()
+        self.cite: Callable[[str], None] = self.cited.add
+        self._said: list[str] = []
+        self.say: Callable[[str], None] = self._said.append
 
     @abstractmethod
     def seat(self, given: SheetT, returned: SheetT, field: str) -> SheetT:
@@ -53,16 +57,26 @@ class Turn(ABC, Generic[SheetT, HouseT]):
             field: The path of `given`, for errors.
         """
 
+    def seat_all(self, given: Sequence[SheetT], returned: Any, field: str) -> list[SheetT]:
+        """Seat a list of characters, in which nobody may appear twice."""
+        if not given:
+            raise InvalidArgument(field, "list at least one character")
+        sheets = [self.seat(each, returned.add(), f"{field}[{i}]") for i, each in enumerate(given)]
+        require_different(sheets, field)
+        return sheets
+
     def play(self, rule: "Rule", request: Any, response: Any) -> None:
         """Resolve one action, and fill in the fields that all responses have."""
-        self._cited.clear()
+        self.cited.clear()
+        self._said.clear()
         self.dice.begin(response.dice)
-        response.summary = rule(request, response, self)
-        response.rules.extend(_in_book_order(frozenset(self._cited)))
+        rule(request, response, self)
+        response.summary = " ".join(self._said)
+        response.rules.extend(in_book_order(frozenset(self.cited)))
 
 
-# A rule takes its request, the response to fill in and the turn, and returns its summary.
-Rule = Callable[[Any, Any, Any], str]
+# A rule takes its request, the response to fill in and the turn.
+Rule = Callable[[Any, Any, Any], None]
 
 
 class SingleTurn(Turn[SheetT, HouseT]):
@@ -108,11 +122,22 @@ def is_reference(character: Sheet) -> bool:
     return character == type(character)(id=character.id)  # type: ignore[call-arg]
 
 
+def require_different(sheets: Iterable[Sheet | None], field: str) -> None:
+    """Refuse an action in which one character takes two parts."""
+    ids = set()
+    for sheet in sheets:
+        if sheet is not None and sheet.id:
+            if sheet.id in ids:
+                raise InvalidArgument(field, f"{quoted(sheet.id)} cannot take part twice")
+            ids.add(sheet.id)
+
+
 def called(sheet: Sheet) -> str:
     """Return what summaries and errors call a character."""
     return sheet.name or sheet.id or "Someone"
 
 
 @lru_cache(maxsize=1024)
-def _in_book_order(rules: frozenset[str]) -> list[str]:
+def in_book_order(rules: frozenset[str]) -> list[str]:
+    """Sort one game's rule ids by number."""
     return sorted(rules, key=lambda rule: int(rule[1:]))

@@ -1,0 +1,57 @@
+"""Finding on a sheet the skill, weapon, spell or power that a request names."""
+
+from collections.abc import Collection, Sequence
+from typing import Protocol, Self, TypeVar
+
+from rollwright_server.core.errors import InvalidArgument
+from rollwright_server.core.names import find_name, find_named, suggestion
+from rollwright_server.core.text import quoted
+
+
+class Belonging(Protocol):
+    """A message that a sheet lists by name."""
+
+    name: str
+
+    def __init__(self, *, name: str = "") -> None: ...
+    def MergeFrom(self, other: Self, /) -> None: ...  # noqa: N802 - Protobuf's name.
+
+
+BelongingT = TypeVar("BelongingT", bound=Belonging)
+
+
+def look_up(given: BelongingT, owned: Sequence[BelongingT], field: str) -> BelongingT:
+    """Return a copy of the sheet's entry with the given name, with anything else given laid over.
+
+    What the sheet lacks is taken as given, unless it is given by name alone.
+    """
+    found = type(given)()
+    own = find_named(given.name, owned)
+    if own is not None:
+        found.MergeFrom(own)
+        found.MergeFrom(given)
+        found.name = own.name
+    elif given != type(given)(name=given.name):
+        found.MergeFrom(given)
+    elif given.name:
+        raise not_on_sheet(given.name, [each.name for each in owned], f"{field}.name")
+    else:
+        raise InvalidArgument(field, "is required")
+    return found
+
+
+def require_skill(
+    wanted: str, skills: Collection[str], field: str, rule: str, advice: str = ""
+) -> str:
+    """Return a skill as the sheet spells it, or refuse with the nearest that the sheet has."""
+    name = find_name(wanted, skills)
+    if name is None:
+        problem = f"the sheet has no skill {quoted(wanted)} ({suggestion(wanted, skills)}){advice}"
+        raise InvalidArgument(field, problem, rule=rule)
+    return name
+
+
+def not_on_sheet(wanted: str, names: Sequence[str], field: str) -> InvalidArgument:
+    """Return the error for a name that matches none of a sheet's."""
+    nearest = suggestion(wanted, names)
+    return InvalidArgument(field, f"{quoted(wanted)} is not on the sheet ({nearest})")
