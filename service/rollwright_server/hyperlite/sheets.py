@@ -1,0 +1,41 @@
+"""What makes a sheet and a set of house rules usable."""
+
+from rollwright.hyperlite.v1.character_pb2 import ABILITY_UNSPECIFIED, Character, HouseRules
+from rollwright_server.core.errors import InvalidArgument
+from rollwright_server.core.names import require_distinct
+from rollwright_server.dice.rolling import parse_field
+from rollwright_server.referee.turn import Turn
+
+HyperliteTurn = Turn[Character, HouseRules]
+
+ABILITY_COUNT = 6
+
+
+def settle(given: HouseRules) -> HouseRules:
+    """Fill in the default house rules (H1, H15)."""
+    house = HouseRules(dice="2d6", wounded_at=1)
+    house.MergeFrom(given)
+    parse_field(house.dice, "house_rules.dice")
+    return house
+
+
+def admit(sheet: Character, house: HouseRules) -> None:
+    """Refuse a sheet that contradicts itself, and tidy its spent abilities."""
+    require_distinct(sheet.skills, "skills")
+    if sheet.weapons:
+        require_distinct([weapon.name for weapon in sheet.weapons], "weapons")
+    if sheet.spent_abilities:
+        if ABILITY_UNSPECIFIED in sheet.spent_abilities:
+            raise InvalidArgument("spent_abilities", "ABILITY_UNSPECIFIED is not an ability")
+        sheet.spent_abilities[:] = list(dict.fromkeys(sheet.spent_abilities))
+        free_if_all_spent(sheet, house)
+    if sheet.moves_made and not sheet.in_round:
+        raise InvalidArgument("moves_made", "moves are counted only while `in_round` is set")
+
+
+def free_if_all_spent(sheet: Character, house: HouseRules) -> bool:
+    """Free all six abilities once the sixth is spent (H7), and tell whether that happened."""
+    if len(sheet.spent_abilities) < ABILITY_COUNT or house.once_per_session:
+        return False
+    sheet.ClearField("spent_abilities")
+    return True

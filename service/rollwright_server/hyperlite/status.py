@@ -1,0 +1,36 @@
+"""How a character stands: wounded or not, and with how many moves (H9, H15)."""
+
+from rollwright.hyperlite.v1.character_pb2 import Character, HouseRules, Status
+from rollwright_server.hyperlite.abilities import free_abilities
+
+MOVES = 2
+MOVES_WHEN_WOUNDED = 1
+
+
+def is_wounded(damage: int, house: HouseRules) -> bool:
+    """Tell whether this much damage wounds (H15)."""
+    return damage >= house.wounded_at
+
+
+def is_out(damage: int, house: HouseRules) -> bool:
+    """Tell whether this much damage puts a character out of action (H15)."""
+    return 0 < house.out_at <= damage
+
+
+def moves_left(sheet: Character, house: HouseRules) -> int:
+    """Return the round's allowance as it is now, less the moves already made (H9)."""
+    if is_out(sheet.damage, house):
+        return 0
+    allowance = MOVES_WHEN_WOUNDED if is_wounded(sheet.damage, house) else MOVES
+    return max(allowance - sheet.moves_made, 0)
+
+
+def report(status: Status, sheet: Character, house: HouseRules) -> None:
+    """Write how a character stands."""
+    status.character_id = sheet.id
+    status.damage = damage = sheet.damage
+    status.wounded = is_wounded(damage, house)
+    status.out_of_action = is_out(damage, house)
+    if sheet.in_round:
+        status.moves_left = moves_left(sheet, house)
+    status.free_abilities.extend(free_abilities(sheet))

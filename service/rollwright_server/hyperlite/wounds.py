@@ -1,0 +1,59 @@
+"""Taking damage, and treating it (H15, H16)."""
+
+from rollwright.hyperlite.v1 import hyperlite_pb2 as pb
+from rollwright.hyperlite.v1.character_pb2 import Character
+from rollwright_server.core.limits import capped
+from rollwright_server.core.text import one_line
+from rollwright_server.dice.rolling import parse_field, roll_amount
+from rollwright_server.hyperlite.sheets import HyperliteTurn
+from rollwright_server.hyperlite.solo_tests import roll_under
+from rollwright_server.hyperlite.status import is_out, is_wounded, report
+from rollwright_server.referee.turn import called
+
+
+def hurt(sheet: Character, damage: int, cause: str, turn: HyperliteTurn) -> None:
+    """Add damage to a sheet, whatever its source (H15)."""
+    sheet.damage = capped(sheet.damage + damage)
+    turn.cite("H15")
+    source = f" from {cause}" if cause else ""
+    turn.say(f"{called(sheet)} takes {damage} damage{source}, and {_condition(sheet, turn)}.")
+
+
+def apply_damage(
+    request: pb.ApplyDamageRequest, response: pb.ApplyDamageResponse, turn: HyperliteTurn
+) -> None:
+    """Deal the GM's damage from a hazard (H15)."""
+    sheet = turn.seat(request.character, response.character, "character")
+    expression = parse_field(request.damage, "damage")
+    response.damage = roll_amount(expression, turn.dice, "damage", "damage")
+    response.cause = request.cause
+    hurt(sheet, response.damage, one_line(request.cause), turn)
+    report(response.status, sheet, turn.house)
+
+
+def treat(request: pb.TreatRequest, response: pb.TreatResponse, turn: HyperliteTurn) -> None:
+    """Remove damage with a Test of Self (H16)."""
+    healer = turn.seat(request.healer, response.healer, "healer")
+    patient = turn.seat(request.patient, response.patient, "patient")
+    response.success = roll_under(response.effort, healer, request, turn)
+    turn.cite("H16")
+    if response.success:
+        amount = request.amount if request.HasField("amount") else patient.damage
+        response.removed = min(amount, patient.damage)
+        patient.damage -= response.removed
+        turn.say(
+            f"{called(patient)} is treated for {response.removed} damage, "
+            f"and {_condition(patient, turn)}."
+        )
+    else:
+        turn.say(f"{called(patient)} is no better.")
+    report(response.healer_status, healer, turn.house)
+    report(response.patient_status, patient, turn.house)
+
+
+def _condition(sheet: Character, turn: HyperliteTurn) -> str:
+    if is_out(sheet.damage, turn.house):
+        return f"is out of action at {sheet.damage}"
+    if is_wounded(sheet.damage, turn.house):
+        return f"is wounded at {sheet.damage}"
+    return f"is not wounded at {sheet.damage}" if sheet.damage else "is unhurt"
