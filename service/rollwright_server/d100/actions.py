@@ -1,0 +1,48 @@
+"""Who may act, and the one action of a round (D12, D13, D21)."""
+
+from rollwright.d100.v1.character_pb2 import Character
+from rollwright_server.core.errors import FailedPrecondition
+from rollwright_server.d100.sheets import D100Turn
+from rollwright_server.referee.turn import called
+
+
+def is_able(sheet: Character) -> bool:
+    """Tell whether a character can act and defend."""
+    return sheet.health > 0 and not sheet.dead
+
+
+def require_alive(sheet: Character) -> None:
+    """Refuse to let the dead act or heal (D13)."""
+    if sheet.dead:
+        raise FailedPrecondition("D13", f"{called(sheet)} is dead")
+
+
+def require_able(sheet: Character) -> None:
+    """Refuse to let the dead or the unconscious act (D12, D13)."""
+    if not is_able(sheet):
+        require_alive(sheet)
+        raise FailedPrecondition("D12", f"{called(sheet)} is unconscious")
+
+
+def spend_action(sheet: Character, turn: D100Turn) -> None:
+    """Take a character's action. Outside a round, actions are not counted (D21)."""
+    require_able(sheet)
+    if sheet.HasField("round"):
+        if sheet.round.acted:
+            raise FailedPrecondition("D21", f"{called(sheet)} has already acted in this round")
+        sheet.round.acted = True
+        turn.cite("D21")
+
+
+def require_time(sheet: Character, rule: str, what: str) -> None:
+    """Refuse something that takes longer than a round to a character who is in one."""
+    require_able(sheet)
+    if sheet.HasField("round"):
+        raise FailedPrecondition(rule, f"{what} is too slow for a round; end the round first")
+
+
+def leave_round(sheet: Character) -> None:
+    """Forget what a character and their shield have been through in a round (D21, D29)."""
+    sheet.ClearField("round")
+    if sheet.HasField("shield"):
+        sheet.shield.load = 0

@@ -1,0 +1,148 @@
+"""What a spell or Psi power does to its targets (D46)."""
+
+from typing import NamedTuple
+
+from rollwright.d100.v1 import powers_pb2 as pb
+from rollwright.d100.v1.character_pb2 import Character, Effect
+from rollwright.d100.v1.checks_pb2 import CheckResult
+from rollwright_server.core.errors import InvalidArgument
+from rollwright_server.d100 import checks, damage
+from rollwright_server.d100.actions import is_able
+from rollwright_server.d100.healing import heal
+from rollwright_server.d100.rerolls import reroll
+from rollwright_server.d100.sheets import D100Turn
+from rollwright_server.dice.rolling import parse_field, roll_amount
+from rollwright_server.referee.turn import called, require_different
+
+Request = pb.CastSpellRequest | pb.ReleaseShortcutRequest | pb.UsePsiRequest
+Response = pb.CastSpellResponse | pb.ReleaseShortcutResponse | pb.UsePsiResponse
+
+
+class Subject(NamedTuple):
+    """One target of a power."""
+
+    sheet: Character
+    choices: pb.Target
+    willing: bool
+    impact: pb.Impact
+
+
+def require_usable(effect: Effect, field: str) -> None:
+    """Refuse an effect that could not be rolled, before anything is spent on it."""
+    if effect.damage and effect.healing:
+        raise InvalidArgument(field, "has damage or healing, not both")
+    if effect.damage:
+        parse_field(effect.damage, f"{field}.damage")
+    if effect.healing:
+        parse_field(effect.healing, f"{field}.healing")
+
+
+class Delivery:
+    """An effect on its way to its targets, all of whom are seated before any die is rolled."""
+
+    def __init__(
+        self,
+        request: Request,
+        response: Response,
+        user: Character,
+        effect: Effect,
+        field: str,
+        turn: D100Turn,
+    ) -> None:
+        require_usable(effect, field)
+        self._user = user
+        self._effect = effect
+        self._field = field
+        self._killing = request.killing_blow
+        self._turn = turn
+        self.subjects: list[Subject] = []
+        hostile = bool(effect.damage or effect.resisted_by)
+        for i, choices in enumerate(request.targets[:]):
+            sheet = turn.seat(choices.character, response.targets.add(), f"targets[{i}].character")
+            willing = (
+                choices.willing if choices.HasField("willing") else not hostile or sheet is user
+            )
+            impact = response.impacts.add(character_id=sheet.id)
+            self.subjects.append(Subject(sheet, choices, willing, impact))
+            turn.cite("D46")
+        require_different([subject.sheet for subject in self.subjects], "targets")
+
+    def roll_and_deliver(self, check: CheckResult) -> None:
+        """Roll the user's check, which has its target, and deliver the effect if it succeeds."""
+        turn, user = self._turn, self._user
+        checks.roll(check, checks.purpose(check, user), turn)
+        turn.say(f"{checks.describe(check, user)}.")
+        if check.success:
+            self.deliver(check)
+        if len(self.subjects) == 1 and self.subjects[0].impact.HasField("recast"):
+            check.CopyFrom(self.subjects[0].impact.recast)  # A sole target's reroll stands for all.
+        checks.mark(check, user, turn)
+
+    def deliver(self, check: CheckResult | None) -> None:
+        """Carry the effect to each target, against the user's successful check if there is one."""
+        for subject in self.subjects:
+            self._reach(subject, check)
+
+    def _reach(self, subject: Subject, check: CheckResult | None) -> None:
+        sheet, _, _, impact = subject
+        effect, turn = self._effect, self._turn
+        if sheet.dead:
+            turn.cite("D13")
+            impact.skipped = f"{called(sheet)} is dead"
+            turn.say(f"{impact.skipped}, and is not affected.")
+            return
+        resistance = None if check is None else self._resist(subject)
+        impact.affected = check is None or _prevails(check, impact)
+        if impact.affected and effect.damage:
+            self._threaten(subject, check, resistance)
+        if resistance is not None:
+            checks.conclude(resistance, sheet, turn)
+        if not impact.affected:
+            turn.say(f"{called(sheet)} is not affected.")
+        elif effect.damage:
+            damage.inflict(impact.harm, sheet, self._killing, impact.changes, turn)
+        elif effect.healing:
+            field = f"{self._field}.healing"
+            purpose = f"healing for {called(sheet)}"
+            amount = roll_amount(parse_field(effect.healing, field), turn.dice, purpose, field)
+            heal(impact.healing, sheet, amount, impact.changes, turn)
+        else:
+            turn.say(f"{called(sheet)} is affected.")
+
+    def _resist(self, subject: Subject) -> CheckResult | None:
+        sheet, choices, willing, impact = subject
+        if willing or choices.unaware or not self._effect.resisted_by or not is_able(sheet):
+            return None
+        resistance, turn = impact.resistance, self._turn
+        checks.rate_or_zero(resistance, sheet, self._effect.resisted_by)
+        checks.set_target(resistance, sheet, choices.difficulty, choices.modifiers, turn)
+        checks.roll(resistance, f"{called(sheet)}'s resistance", turn)
+        turn.cite("D5")
+        return resistance
+
+    def _threaten(
+        self, subject: Subject, check: CheckResult | None, resistance: CheckResult | None
+    ) -> None:
+        """Roll and assess the damage, and take any reroll that it calls for (D14)."""
+        sheet, choices, _, impact = subject
+        field, turn = f"{self._field}.damage", self._turn
+        source = damage.Source(parse_field(self._effect.damage, field), 0, field)
+        damage.roll(impact.harm, source, sheet, turn)
+        damage.assess(impact.harm, sheet, ignores_armor=self._effect.ignores_armor)
+        threatened = self._killing and choices.reroll_killing_blow and damage.is_lethal(impact.harm)
+        if check is None or not threatened:
+            return
+        if resistance is None:
+            impact.recast.CopyFrom(check)
+            check = impact.recast
+        reroll(impact.reroll, sheet, check, resistance, turn)
+        if resistance is None:
+            turn.say(f"{checks.describe(check, self._user)}.")
+        impact.affected = _prevails(check, impact)
+        if not impact.affected:
+            impact.ClearField("harm")
+
+
+def _prevails(check: CheckResult, impact: pb.Impact) -> bool:
+    """Tell whether a power wins against its target's resistance, if any. A tie holds (D5)."""
+    return checks.standing(check) > checks.standing(impact.resistance)

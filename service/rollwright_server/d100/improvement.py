@@ -1,0 +1,56 @@
+"""Improving skills in downtime (D9, D10)."""
+
+from collections.abc import Iterable
+
+from rollwright.d100.v1.character_pb2 import Character
+from rollwright.d100.v1.checks_pb2 import ImproveRequest, ImproveResponse
+from rollwright_server.core.limits import capped
+from rollwright_server.core.names import normalise
+from rollwright_server.d100 import percentile
+from rollwright_server.d100.actions import require_able
+from rollwright_server.d100.sheets import D100Turn
+from rollwright_server.referee.look_up import require_skill
+from rollwright_server.referee.turn import called
+
+GAIN_ON_SUCCESS = 1
+FLAT_GAIN = 3
+GAIN_SIDES = 6
+
+
+def succeeds(roll: int, rating: int) -> bool:
+    """Judge an improvement roll against the bare skill. A roll of 100 always fails (D9)."""
+    return roll <= rating and roll != percentile.SIDES
+
+
+def improve(request: ImproveRequest, response: ImproveResponse, turn: D100Turn) -> None:
+    """Roll for each marked or trained skill. Failing teaches more than succeeding."""
+    sheet = turn.seat(request.character, response.character, "character")
+    trained = _spelled(request.trained_skills, sheet, "trained_skills")
+    flat = _spelled(request.take_three_for, sheet, "take_three_for")
+    require_able(sheet)
+    turn.cite("D9")
+    if trained:
+        turn.cite("D10")
+    gains = []
+    for skill in sorted(trained.union(sheet.marked_skills), key=normalise):
+        before = sheet.skills[skill]
+        roll = turn.dice.roll(percentile.SIDES, f"improving {skill}")
+        if success := succeeds(roll, before):
+            gain = GAIN_ON_SUCCESS
+        elif request.take_three or skill in flat:
+            gain = FLAT_GAIN
+        else:
+            gain = turn.dice.roll(GAIN_SIDES, f"the gain in {skill}")
+        sheet.skills[skill] = after = capped(before + gain)
+        response.improvements.add(
+            skill=skill, roll=roll, success=success, gain=after - before, rating=after
+        )
+        gains.append(f"{skill} from {before} to {after} (rolled {roll})")
+    sheet.ClearField("marked_skills")
+    turn.say(f"{called(sheet)} improves {', '.join(gains) or 'nothing, with no skill marked'}.")
+
+
+def _spelled(skills: Iterable[str], sheet: Character, field: str) -> set[str]:
+    return {
+        require_skill(skill, sheet.skills, f"{field}[{i}]", "D1") for i, skill in enumerate(skills)
+    }

@@ -1,0 +1,82 @@
+"""What makes a sheet and a set of house rules usable, and keeps a sheet so."""
+
+from collections.abc import Sized
+from typing import TypeVar
+
+from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
+from google.protobuf.message import Message
+
+from rollwright.d100.v1.character_pb2 import Character, HouseRules
+from rollwright_server.core import limits
+from rollwright_server.core.errors import InvalidArgument
+from rollwright_server.core.names import require_distinct
+from rollwright_server.referee.look_up import require_skill
+from rollwright_server.referee.turn import Turn
+
+D100Turn = Turn[Character, HouseRules]
+EntryT = TypeVar("EntryT", bound=Message)
+
+BASE_HEALTH = 10
+BASE_MANA = 3
+BASE_MANA_REGAIN = 1
+STUNTS_TO_EXHAUSTION = 3
+
+
+def settle(given: HouseRules) -> HouseRules:
+    """Fill in the default house rules (D40)."""
+    house = HouseRules()
+    house.stunts_to_exhaustion = STUNTS_TO_EXHAUSTION
+    house.MergeFrom(given)
+    return house
+
+
+def admit(sheet: Character, _house: HouseRules) -> None:
+    """Fill in a sheet's defaults (D11, D43), and refuse one that contradicts itself."""
+    if not sheet.HasField("max_health"):
+        sheet.max_health = max(sheet.health, BASE_HEALTH)
+    if not sheet.HasField("health"):
+        sheet.health = sheet.max_health
+    if sheet.health > sheet.max_health:
+        raise InvalidArgument("health", f"is above the sheet's max_health of {sheet.max_health}")
+    if not sheet.HasField("max_mana"):
+        sheet.max_mana = max(sheet.mana, BASE_MANA)
+    if not sheet.HasField("mana"):
+        sheet.mana = sheet.max_mana
+    if sheet.mana > sheet.max_mana:
+        raise InvalidArgument("mana", f"is above the sheet's max_mana of {sheet.max_mana}")
+    if not sheet.HasField("mana_regain"):
+        sheet.mana_regain = BASE_MANA_REGAIN
+    if sheet.HasField("shield"):
+        name_shield(sheet)
+    if sheet.pinned_by and sheet.pinned_by == sheet.id:
+        raise InvalidArgument("pinned_by", "nobody can pin themselves")
+    _admit_names(sheet)
+
+
+def name_shield(sheet: Character) -> None:
+    """Give a sheet's shield its default name, if it has none."""
+    sheet.shield.name = sheet.shield.name or "shield"
+
+
+def require_room(entries: Sized, field: str) -> None:
+    """Refuse to let one of a sheet's lists grow so long that it could not be sent back."""
+    if len(entries) >= limits.LIST_LENGTH:
+        raise InvalidArgument(field, f"the sheet already lists {limits.LIST_LENGTH}, the limit")
+
+
+def add_entry(entries: RepeatedCompositeFieldContainer[EntryT], new: EntryT, field: str) -> EntryT:
+    """Add to one of a sheet's lists, and return the entry as the sheet holds it."""
+    require_room(entries, field)
+    entries.append(new)
+    return entries[-1]
+
+
+def _admit_names(sheet: Character) -> None:
+    skills = sheet.skills
+    require_distinct(skills, "skills")
+    for field in ("weapons", "gear", "spells", "psi_powers"):
+        if entries := getattr(sheet, field):
+            require_distinct([entry.name for entry in entries[:]], field)
+    if marks := sheet.marked_skills:
+        spelled = [require_skill(mark, skills, "marked_skills", "D8") for mark in marks[:]]
+        marks[:] = list(dict.fromkeys(spelled))

@@ -1,0 +1,55 @@
+"""Weapons, and the mishaps that put them out of use (D32)."""
+
+from rollwright.d100.v1.character_pb2 import WEAPON_KIND_UNARMED, Character, Weapon
+from rollwright.d100.v1.effects_pb2 import State
+from rollwright_server.core.errors import FailedPrecondition, InvalidArgument
+from rollwright_server.core.names import find_named, normalise
+from rollwright_server.d100.sheets import D100Turn, add_entry, require_room
+from rollwright_server.d100.states import Changes, switch
+from rollwright_server.referee.look_up import look_up
+from rollwright_server.referee.turn import called
+
+
+def pick(given: Weapon, sheet: Character, field: str) -> Weapon:
+    """Return a copy of the weapon that a request means, in the state that the sheet gives it."""
+    if not normalise(given.name) and given.ByteSize():
+        unnamed, given = given, Weapon()
+        given.CopyFrom(unnamed)
+        given.name = unnamed.skill if normalise(unnamed.skill) else "weapon"
+    weapons = sheet.weapons
+    weapon = look_up(given, weapons, field)
+    if given.damage and not given.HasField("autohit"):
+        weapon.ClearField("autohit")
+    if find_named(weapon.name, weapons) is None:
+        require_room(weapons, field)  # It would have to join the sheet after a mishap.
+    return weapon
+
+
+def trouble(weapon: Weapon) -> str:
+    """Say why a weapon cannot be used, or nothing if it can."""
+    if weapon.broken:
+        return "broken"
+    if weapon.dropped:
+        return "dropped"
+    return "jammed" if weapon.jammed else ""
+
+
+def wield(given: Weapon, sheet: Character, field: str) -> Weapon:
+    """Pick an attacker's weapon, and refuse one that cannot be used."""
+    weapon = pick(given, sheet, field)
+    if not weapon.skill:
+        raise InvalidArgument(f"{field}.skill", "name the skill that the weapon is used with")
+    if problem := trouble(weapon):
+        raise FailedPrecondition("D32", f"{called(sheet)}'s {weapon.name} is {problem}")
+    return weapon
+
+
+def befall(
+    changes: Changes, sheet: Character, weapon: Weapon, state: State.ValueType, turn: D100Turn
+) -> None:
+    """Record a mishap on a picked weapon and on its sheet. None can befall a fist."""
+    if weapon.kind == WEAPON_KIND_UNARMED:
+        return
+    own = find_named(weapon.name, sheet.weapons) or add_entry(sheet.weapons, weapon, "weapon")
+    switch(changes, sheet, state, True, turn, own)
+    weapon.MergeFrom(Weapon(dropped=own.dropped, jammed=own.jammed, broken=own.broken))
