@@ -1,0 +1,4 @@
+"""Scenes: a list of actions, played over a cast through either game's table.
+
+Imports the games, `referee`, `dice` and `core`.
+"""

@@ -1,0 +1,94 @@
+"""The turn of a scene, whose sheets live in a cast and are given by id."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from rollwright_server.core import limits
+from rollwright_server.core.errors import InvalidArgument
+from rollwright_server.core.text import quoted
+from rollwright_server.dice.sources import Dice
+from rollwright_server.referee.game import Game
+from rollwright_server.referee.turn import Turn
+
+
+class Cast(Turn[Any, Any]):
+    """A scene's sheets, and the means to take back what the latest action did to them.
+
+    Attributes:
+        sheets: Everyone's sheet, by id, in the order in which they joined.
+        appearances: How many times a character has been seated.
+    """
+
+    def __init__(self, game: Game[Any, Any], house: Any, dice: Dice) -> None:
+        super().__init__(dice, house)
+        self.game = game
+        self.sheets: dict[str, Any] = {}
+        self.appearances = 0
+        self._references: dict[str, Any] = {}
+        self._before: dict[str, bytes] = {}
+
+    def seat(self, given: Any, returned: Any, field: str) -> Any:
+        returned.id = character_id = given.id
+        if given != self._references.get(character_id):
+            self.find(character_id, f"{field}.id")
+            raise InvalidArgument(field, "in a scene, give a character by id alone")
+        self.appearances += 1
+        if self.appearances > limits.APPEARANCES:
+            raise InvalidArgument(
+                field, f"one call may name characters up to {limits.APPEARANCES:,} times"
+            )
+        sheet = self.sheets[character_id]
+        if character_id not in self._before:
+            self._before[character_id] = sheet.SerializeToString()
+        return sheet
+
+    def find(self, character_id: str, field: str) -> Any:
+        """Return the sheet with an id."""
+        if character_id not in self.sheets:
+            problem = (
+                f"{quoted(character_id)} is not in the cast" if character_id else "is required"
+            )
+            raise InvalidArgument(field, problem)
+        return self.sheets[character_id]
+
+    def add(self, given: Any, field: str) -> Any:
+        """Add a copy of a sheet to the cast, and return it."""
+        if given.id in self.sheets:
+            raise InvalidArgument(f"{field}.id", f"{quoted(given.id)} is in the cast already")
+        if len(self.sheets) == limits.CHARACTERS:
+            raise InvalidArgument(field, f"a cast has up to {limits.CHARACTERS} characters")
+        return self.put(given, field)
+
+    def add_all(self, sheets: Iterable[Any], field: str) -> None:
+        """Add a scene's opening cast."""
+        for position, sheet in enumerate(sheets):
+            self.add(sheet, f"{field}[{position}]")
+
+    def put(self, given: Any, field: str) -> Any:
+        """Check a copy of a sheet, and keep it in place of any with the same id."""
+        sheet = type(given)()
+        sheet.CopyFrom(given)
+        try:
+            self.game.validator.check(sheet)
+            if not sheet.id:
+                raise InvalidArgument("id", "is required in a scene")
+            self.game.admit(sheet, self.house)
+        except InvalidArgument as error:
+            raise error.within(field) from None
+        self.sheets[sheet.id] = sheet
+        self._references[sheet.id] = type(sheet)(id=sheet.id)
+        return sheet
+
+    def remove(self, character_id: str) -> None:
+        """Take a character out of the cast."""
+        del self.sheets[character_id], self._references[character_id]
+
+    def checkpoint(self) -> None:
+        """Make what has happened so far permanent."""
+        self._before.clear()
+
+    def undo(self) -> None:
+        """Put every sheet seated since the last checkpoint back as it was."""
+        for character_id, before in self._before.items():
+            self.sheets[character_id].ParseFromString(before)
+        self._before.clear()

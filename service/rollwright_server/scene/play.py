@@ -1,0 +1,72 @@
+"""`SceneService.Play`."""
+
+from typing import Any
+
+from rollwright.scene.v1.scene_pb2 import PlayRequest, PlayResponse
+from rollwright_server.core import limits
+from rollwright_server.core.calls import Call
+from rollwright_server.core.errors import InvalidArgument, Refusal
+from rollwright_server.core.text import counted
+from rollwright_server.core.validation import Validator, unchecked
+from rollwright_server.referee.game import dice_of
+from rollwright_server.referee.turn import in_book_order
+from rollwright_server.scene.stage import GAMES, RULES_VERSION, Stage, describe_refusal
+
+__all__ = ["PLAY", "RULES_VERSION", "play"]
+
+_VALIDATOR = Validator({f"PlayRequest.{game}": unchecked for game in GAMES})
+
+
+def play(request: PlayRequest) -> PlayResponse:
+    """Play a scene's actions in order, as far as the first that is refused."""
+    game = request.WhichOneof("game")
+    if game is None:
+        raise InvalidArgument("d100", "give a scene, as `d100` or `hyperlite`")
+    _VALIDATOR.check(request)
+    scene = getattr(request, game)
+    if len(scene.actions) > limits.SCENE_ACTIONS:
+        problem = f"has {len(scene.actions):,} entries; the limit is {limits.SCENE_ACTIONS:,}"
+        raise InvalidArgument(f"{game}.actions", problem)
+    dice = dice_of(request)
+    stage = Stage(game, scene, dice)
+
+    response = PlayResponse()
+    played = getattr(response, game)
+    played.SetInParent()
+    _perform_all(stage, scene.actions[:], played.results, response)
+    played.cast.extend(stage.cast.sheets.values())
+    done = len(played.results)
+    dice.describe(response.dice, done)
+    if response.HasField("refusal"):
+        response.summary = (
+            f"Played {done:,} of {counted(len(scene.actions), 'action')}. "
+            f"The next was refused: {response.refusal.message}."
+        )
+    else:
+        dice.finish()
+        response.summary = f"Played {counted(done, 'action')}."
+    return response
+
+
+def _perform_all(stage: Stage, actions: list[Any], results: Any, response: PlayResponse) -> None:
+    rolls, cast = response.dice.rolls, stage.cast
+    cited: set[str] = set()
+    size = 0
+    for position, action in enumerate(actions):
+        try:
+            answer = stage.perform(action, results.add())
+        except Refusal as error:
+            del results[-1]
+            describe_refusal(response.refusal, position, error)
+            break
+        rolls.MergeFrom(answer.dice.rolls)
+        cited |= cast.cited
+        size += answer.ByteSize()
+        if size > limits.MESSAGE_BYTES:
+            raise InvalidArgument(
+                "", f"the results pass 4 MiB at action {position:,}; split the scene well before it"
+            )
+    response.rules.extend(in_book_order(frozenset(cited)))
+
+
+PLAY = Call(PlayRequest, play)
