@@ -1,12 +1,12 @@
 """The blocking and asyncio clients. A request's type says which method it goes to."""
 
+import copy
 import json
 import os
 import re
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import grpc
 from google.protobuf.message import Message
@@ -76,14 +76,22 @@ class _BaseClient:
         else:
             self._channel = self._channels.insecure_channel(address, options)
 
-    def _send(self, request: Message, timeout: float | None, metadata: Metadata) -> Any:
+    def _prepare(self, request: Message) -> Message:
+        """Fix the seed in a copy of a request that has none, so that a retry cannot reroll."""
         kind = type(request)
         if kind not in self._methods:
             path, response = _method_taking(kind)
             self._methods[kind] = self._channel.unary_unary(
                 path, kind.SerializeToString, response.FromString, _registered_method=True
             )
-        return self._methods[kind](
+        if "dice" not in kind.DESCRIPTOR.fields_by_name or request.HasField("dice"):
+            return request
+        seeded = copy.deepcopy(request)
+        cast("Any", seeded).dice.seed = os.urandom(_SEED_BYTES).hex()
+        return seeded
+
+    def _send(self, request: Message, timeout: float | None, metadata: Metadata) -> Any:
+        return self._methods[type(request)](
             request,
             timeout=self._timeout if timeout is None else timeout,
             metadata=(*self._metadata, *(metadata or ())),
@@ -99,7 +107,7 @@ class Client(_BaseClient):
         self, request: Message, timeout: float | None = None, metadata: Metadata = None
     ) -> Any:
         """Send any request and return its response, or raise a `RollwrightError`."""
-        request = _seeded(request)
+        request = self._prepare(request)
         try:
             return self._send(request, timeout, metadata)
         except grpc.RpcError as error:
@@ -125,7 +133,7 @@ class AsyncClient(_BaseClient):
         self, request: Message, timeout: float | None = None, metadata: Metadata = None
     ) -> Any:
         """Send any request and return its response, or raise a `RollwrightError`."""
-        request = _seeded(request)
+        request = self._prepare(request)
         try:
             return await self._send(request, timeout, metadata)
         except grpc.RpcError as error:
@@ -142,29 +150,12 @@ class AsyncClient(_BaseClient):
         await self.close()
 
 
-def _seeded(request: Message) -> Message:
-    """Give a copy of the request a seed if it would roll fresh dice, so a retry cannot reroll."""
-    if not _takes_dice(type(request)) or request.HasField("dice"):
-        return request
-    seeded: Any = type(request)()
-    seeded.CopyFrom(request)
-    seeded.dice.seed = os.urandom(_SEED_BYTES).hex()
-    return seeded  # type: ignore[no-any-return]
-
-
-@cache
-def _takes_dice(kind: type[Message]) -> bool:
-    _method_taking(kind)
-    return "dice" in kind.DESCRIPTOR.fields_by_name
-
-
 def _method_taking(kind: type[Message]) -> tuple[str, type[Message]]:
-    if issubclass(kind, Message):
-        for service in kind.DESCRIPTOR.file.services_by_name.values():
-            for method in service.methods:
-                if method.input_type is kind.DESCRIPTOR:
-                    path = f"/{service.full_name}/{method.name}"
-                    return path, GetMessageClass(method.output_type)
+    message = getattr(kind, "DESCRIPTOR", None)
+    for service in message.file.services_by_name.values() if message else ():
+        for method in service.methods:
+            if method.input_type is message:
+                return f"/{service.full_name}/{method.name}", GetMessageClass(method.output_type)
     raise TypeError(f"{kind.__name__} is not the request message of any call")
 
 

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from concurrent.futures import Future
 from time import perf_counter
+from typing import Any
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.middleware.cors import CORSMiddleware
@@ -112,7 +113,7 @@ class HttpApp:
 async def _result(queued: Future[bytes], visit: Visit, receive: Receive) -> bytes:
     """Wait for a long call, until its deadline passes or its caller hangs up."""
     answer = asyncio.wrap_future(queued)
-    hung_up = asyncio.ensure_future(receive())
+    hung_up: asyncio.Future[Any] = asyncio.ensure_future(receive())
     timeout = None if visit.deadline == math.inf else visit.deadline - perf_counter()
     await asyncio.wait([answer, hung_up], timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
     if answer.done():

@@ -135,7 +135,7 @@ class ConnectVisit(Visit):
                 for d in errors.details_of(refusal)
             ],
         }
-        return status, headers, orjson.dumps(error, option=orjson.OPT_SORT_KEYS)
+        return status, headers, orjson.dumps(error)
 
     def _compress(self, data: bytes) -> bytes:
         if not _accepts_gzip(self.headers.get("accept-encoding", "")):

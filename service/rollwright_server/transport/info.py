@@ -5,6 +5,7 @@ from importlib.metadata import version
 from rollwright.info.v1.info_pb2 import GetInfoRequest, GetInfoResponse, Limits
 from rollwright_server.core import limits
 from rollwright_server.core.calls import Call
+from rollwright_server.scene.play import RULES_VERSION
 
 VERSION = version("rollwright")
 _DICE_STREAM_VERSION = 1
@@ -16,6 +17,7 @@ def get_info(_request: GetInfoRequest) -> GetInfoResponse:
     return GetInfoResponse(
         version=VERSION,
         dice_stream_version=_DICE_STREAM_VERSION,
+        rules_version=RULES_VERSION,
         limits=Limits(**{name: getattr(limits, name.upper()) for name in names}),
     )
 
