@@ -1,0 +1,91 @@
+"""`rollwright play`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from rollwright.scene.v1.scene_pb2 import PlayRequest, PlayResponse
+from rollwright_server.cli.account import account
+from rollwright_server.cli.main import CommandError
+from rollwright_server.cli.options import utf8
+from rollwright_server.cli.remote import add_server_options, connect
+from rollwright_server.core import limits
+from rollwright_server.core.errors import InvalidArgument
+from rollwright_server.transport.json_codec import from_json, to_json
+
+REFUSED = 1
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the command's arguments."""
+    parser.epilog = (
+        f"A refused action ends the scene, with exit code {REFUSED}."
+    )
+    parser.add_argument("scene", metavar="SCENE.json", help="a PlayRequest as JSON, or - for stdin")
+    dice = parser.add_mutually_exclusive_group()
+    dice.add_argument("--seed", type=utf8, help="roll from this seed, in place of the file's dice")
+    dice.add_argument(
+        "--transcript",
+        type=Path,
+        metavar="FILE",
+        help="play as an audited session on --server, and write its transcript here",
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace an existing transcript")
+    parser.add_argument("--json", action="store_true", help="print the whole answer as JSON")
+    add_server_options(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    """Play the scene, here or on a server, and print what happened."""
+    if options.transcript and not options.server:
+        raise CommandError("--transcript needs --server, since the server signs it")
+    request = _read_scene(options.scene)
+    if options.seed is not None:
+        request.ClearField("dice")
+        request.dice.seed = options.seed
+    response = _play_remotely(request, options) if options.server else _play_here(request)
+    print(to_json(response).decode() if options.json else "\n".join(account(response)), flush=True)
+    if not response.HasField("refusal"):
+        return 0
+    position = response.refusal.position
+    place = f"action {position + 1} ({request.WhichOneof('game')}.actions[{position}])"
+    print(f"rollwright play: {place} was refused: {response.refusal.message}", file=sys.stderr)
+    return REFUSED
+
+
+def _read_scene(name: str) -> PlayRequest:
+    try:
+        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
+            data = file.read(limits.MESSAGE_BYTES + 1)
+    except OSError as error:
+        raise CommandError(f"cannot read {name!r}: {error.strerror}") from None
+    if len(data) > limits.MESSAGE_BYTES:
+        raise CommandError(f"{name!r} is larger than the limit of 4 MiB")
+    try:
+        return from_json(PlayRequest, data)
+    except InvalidArgument as error:
+        raise CommandError(f"in {name!r}: {error}") from None
+
+
+def _play_here(request: PlayRequest) -> PlayResponse:
+    from rollwright_server.scene.play import play
+
+    return play(request)
+
+
+def _play_remotely(request: PlayRequest, options: argparse.Namespace) -> PlayResponse:
+    from rollwright import RollwrightError
+
+    try:
+        with connect(options) as client:
+            if not options.transcript:
+                response: PlayResponse = client.call(request)
+                return response
+            from rollwright_server.cli.audited_play import play_audited
+
+            if request.HasField("dice"):
+                print("An audited session rolls its own dice, not the file's.", file=sys.stderr)
+                request.ClearField("dice")
+            return play_audited(client, request, options.transcript, options.overwrite)
+    except RollwrightError as error:
+        raise CommandError(f"{options.server}: {error}") from None
