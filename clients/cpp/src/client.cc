@@ -1,0 +1,62 @@
+#include "rollwright/client.h"
+
+#include <grpcpp/create_channel.h>
+#include <grpcpp/security/credentials.h>
+
+#include <regex>
+
+#include "rollwright/internal/details.pb.h"
+
+namespace rollwright {
+namespace {
+
+bool IsLoopback(const std::string& address) {
+  return std::regex_match(address, std::regex(R"((localhost|127(\.\d+){3}|\[::1\])(:\d+)?)"));
+}
+
+// A token read from a file ends in a newline, and gRPC aborts on one in a header.
+std::string Trimmed(const std::string& token) {
+  constexpr char kSpace[] = " \t\r\n";
+  const auto first = token.find_first_not_of(kSpace);
+  if (first == std::string::npos) return "";
+  return token.substr(first, token.find_last_not_of(kSpace) - first + 1);
+}
+
+}  // namespace
+
+Client::Client(const std::string& address, const Options& options)
+    : token_(Trimmed(options.token)), timeout_(options.timeout) {
+  const bool local = IsLoopback(address);
+  const bool has_pem = !options.ca_pem.empty() || !options.cert_pem.empty();
+  const auto credentials =
+      options.tls.value_or(has_pem || (!token_.empty() && !local))
+          ? grpc::SslCredentials({options.ca_pem, options.key_pem, options.cert_pem})
+          : grpc::InsecureChannelCredentials();
+  grpc::ChannelArguments arguments;
+  arguments.SetLoadBalancingPolicyName("round_robin");
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, !local);
+  channel_ = grpc::CreateCustomChannel(address, credentials, arguments);
+}
+
+std::unique_ptr<grpc::ClientContext> Client::NewContext() const {
+  auto context = std::make_unique<grpc::ClientContext>();
+  context->set_deadline(std::chrono::system_clock::now() + timeout_);
+  if (!token_.empty()) context->AddMetadata("authorization", "Bearer " + token_);
+  return context;
+}
+
+Refusal RefusalOf(const grpc::Status& status) {
+  internal::Status carried;
+  if (!carried.ParseFromString(status.error_details())) return {};
+  for (const auto& detail : carried.details()) {
+    internal::ErrorInfo info;
+    if (detail.type_url() == "type.googleapis.com/google.rpc.ErrorInfo" &&
+        info.ParseFromString(detail.value())) {
+      auto& facts = *info.mutable_metadata();
+      return {facts["field"], facts["rule"]};
+    }
+  }
+  return {};
+}
+
+}  // namespace rollwright
