@@ -1,0 +1,137 @@
+"""Receipts: their hashes, signatures and lines, as docs/transcript-format.md specifies them.
+
+Stored transcripts depend on every byte here. The server signs with these same definitions.
+"""
+
+import os
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Iterator
+from functools import partial
+from hashlib import sha256
+from typing import NamedTuple, TextIO
+
+import orjson
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+from google.protobuf.message import DecodeError
+
+from rollwright.audit.v1.transcript_pb2 import Body, Header, Receipt
+
+FORMAT_VERSION = 1
+OPEN, CLOSE, CONTRIBUTION = "open", "close", "contribution"
+HIDEABLE = ("roll", "check", "oppose", "cooperate", "test_self", "test_target", "compete")
+
+_SIGNATURE_BYTES = 64
+# A receipt fits in one 4 MiB answer, and base64 adds a third.
+_LINE_LENGTH = 6 * 1024 * 1024
+
+
+def label(name: str) -> bytes:
+    """Return the prefix that keeps one use of a hash or key apart from every other."""
+    return f"rollwright/audit/v1/{name}\0".encode()
+
+
+HEADER_LABEL = label("header")
+_BODY_LABEL = label("body")
+_ENTRY_LABEL = label("entry")
+
+
+class BadReceipt(ValueError):
+    """A receipt that cannot be read, or is not what it should be."""
+
+
+class Parts(NamedTuple):
+    """A `Receipt`'s fields, which are quicker to read from a tuple."""
+
+    header: bytes
+    signature: bytes
+    body: bytes = b""
+
+
+def body_hash(body: bytes) -> bytes:
+    """Return the hash by which a header commits to its body."""
+    return sha256(_BODY_LABEL + body).digest()
+
+
+def entry_hash(receipt: Receipt | Parts) -> bytes:
+    """Return the hash by which the next header commits to this one and its signature."""
+    return sha256(_ENTRY_LABEL + receipt.signature + receipt.header).digest()
+
+
+def key_id(public_key: str) -> str:
+    """Return what headers call a public key."""
+    return sha256(label("key-id") + bytes.fromhex(public_key)).hexdigest()[:16]
+
+
+def is_signed(receipt: Receipt | Parts, public_key: str) -> bool:
+    """Tell whether a receipt was signed with a key, given as hex."""
+    try:
+        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
+        key.verify(receipt.signature, HEADER_LABEL + receipt.header)
+    except (InvalidSignature, ValueError):
+        return False
+    return True
+
+
+def read_header(receipt: Receipt | Parts) -> Header:
+    """Decode a receipt's header."""
+    try:
+        return Header.FromString(receipt.header)
+    except DecodeError:
+        raise BadReceipt("its header cannot be decoded") from None
+
+
+def read_body(receipt: Receipt | Parts, header: Header) -> Body:
+    """Decode a receipt's body, which must be the one that its header names."""
+    body = receipt.body
+    if body_hash(body) != header.body_hash:
+        raise BadReceipt(
+            "its body is not the one that was signed" if body else "its body has been removed"
+        )
+    try:
+        return Body.FromString(body)
+    except DecodeError:
+        raise BadReceipt("its body cannot be decoded") from None
+
+
+def to_line(receipt: Receipt | Parts) -> bytes:
+    """Write a receipt as a line of a transcript or log."""
+    encode = partial(b2a_base64, newline=False)
+    line = b'{"header":"%b","signature":"%b"' % (encode(receipt.header), encode(receipt.signature))
+    return b'%b,"body":"%b"}\n' % (line, encode(receipt.body)) if receipt.body else line + b"}\n"
+
+
+def from_line(line: str | bytes) -> Parts:
+    """Read a line of a transcript or log."""
+    try:
+        fields = orjson.loads(line)
+        header, signature = _decode(fields.pop("header")), _decode(fields.pop("signature"))
+        body = _decode(fields.pop("body", ""))
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise BadReceipt(
+            "it is not a receipt: a whole line of JSON, in UTF-8, with a base64 header, "
+            "signature and body"
+        ) from None
+    if fields or len(signature) != _SIGNATURE_BYTES:
+        raise BadReceipt("it holds something other than a header, a signature and a body")
+    return Parts(header, signature, body)
+
+
+def open_lines(path: str | os.PathLike[str] | int) -> TextIO:
+    """Open a transcript or log. Bytes that are not text spoil their own line and no other."""
+    return open(path, encoding="utf-8-sig", errors="replace")  # noqa: PTH123 - It may be an fd.
+
+
+def numbered_lines(file: TextIO) -> Iterator[tuple[int, str]]:
+    """Yield each line that is not blank, with its number. One too long to be real is split."""
+    for number, line in enumerate(iter(partial(file.readline, _LINE_LENGTH), ""), 1):
+        if line := line.strip():
+            yield number, line
+
+
+def _decode(text: str) -> bytes:
+    data = a2b_base64(text)
+    # The decoder passes over stray characters and spare bits, which would let an edit go unseen.
+    if b2a_base64(data, newline=False) != text.encode():
+        raise ValueError
+    return data

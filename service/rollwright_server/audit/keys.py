@@ -1,0 +1,46 @@
+"""A master key, and the separate keys that it gives for signing, cursors and secrets."""
+
+import os
+from typing import Self
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
+
+from rollwright import receipts
+from rollwright.receipts import label
+from rollwright_server.audit.derivation import Secret
+
+MASTER_BYTES = 32
+
+
+class Key:
+    """One key of the ring.
+
+    Attributes:
+        master: What the key file holds.
+        public: The Ed25519 public key, as hex.
+        id: What headers and cursors call it.
+        cursors: Seals cursors. AES-SIV needs no nonce, so a retry gives the same cursor.
+    """
+
+    def __init__(self, master: bytes) -> None:
+        self.master = master
+        derive = Secret(master).derive
+        self._signer = Ed25519PrivateKey.from_private_bytes(derive(label("signing-key")))
+        self._secrets = Secret(derive(label("secret-key")))
+        self.cursors = AESSIV(derive(label("cursor-mac-key")) + derive(label("cursor-cipher-key")))
+        self.public = self._signer.public_key().public_bytes_raw().hex()
+        self.id = receipts.key_id(self.public)
+
+    @classmethod
+    def generate(cls) -> Self:
+        """Return a new key."""
+        return cls(os.urandom(MASTER_BYTES))
+
+    def sign(self, header: bytes) -> bytes:
+        """Sign an encoded header."""
+        return self._signer.sign(receipts.HEADER_LABEL + header)
+
+    def secret(self, session_id: bytes) -> Secret:
+        """Return the secret that all of a session's dice come from."""
+        return Secret(self._secrets.derive(label("secret") + session_id))

@@ -1,0 +1,81 @@
+"""`rollwright key`."""
+
+import argparse
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rollwright_server.audit.keys import Key
+from rollwright_server.audit.ring import BadKeyFile, create_key_file, read_keys, replace_keys
+from rollwright_server.cli.audit_options import add_key_file, key_file
+from rollwright_server.cli.main import CommandError
+from rollwright_server.cli.settings import add_state_dir
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the command's options."""
+    parser.epilog = "Prints the current public key, or with --add the new one."
+    add_state_dir(parser)
+    add_key_file(parser)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--all", action="store_true", help="print every public key, the current one first")
+    add("--create", action="store_true", help="create the key file, which must not exist")
+    add("--rotate", action="store_true", help="add a key and make it current, in one step")
+    add("--add", action="store_true", help="add a key that is not yet current, for replicas")
+    add("--promote", metavar="KEY", help="make this public key the current one")
+    add("--retire", metavar="KEY", help="delete this key; its sessions can no longer be closed")
+
+
+def run(options: argparse.Namespace) -> int:
+    """Change the ring if asked to, and print public keys."""
+    path = key_file(options)
+    try:
+        if options.create and not create_key_file(path):
+            raise CommandError(f"{path} exists already; --rotate adds a new key to it")
+        if not os.path.lexists(path):
+            raise CommandError(f"there is no key file at {path}; --create makes one")
+        if options.rotate or options.add or (options.promote, options.retire) != (None, None):
+            with _sole_editor(path):
+                keys = _changed(read_keys(path), options)
+                replace_keys(path, keys)
+        else:
+            keys = read_keys(path)
+    except BadKeyFile as error:
+        raise CommandError(str(error)) from None
+    for key in keys if options.all else [keys[-1 if options.add else 0]]:
+        print(key.public)
+    return 0
+
+
+def _changed(keys: list[Key], options: argparse.Namespace) -> list[Key]:
+    if options.rotate:
+        return [Key.generate(), *keys]
+    if options.add:
+        return [*keys, Key.generate()]
+    name = (options.promote or options.retire or "").strip().lower()
+    chosen = next((key for key in keys if name in (key.public, key.id)), None)
+    if chosen is None:
+        raise CommandError("that key is not in the ring; --all lists those that are")
+    others = [key for key in keys if key is not chosen]
+    if options.promote:
+        return [chosen, *others]
+    if chosen is keys[0]:
+        raise CommandError("that is the current key; --rotate or --promote another first")
+    return others
+
+
+@contextmanager
+def _sole_editor(path: Path) -> Iterator[None]:
+    """Keep two changes from overlapping, as the later would drop the earlier's key."""
+    lock = Path(f"{path.resolve()}.lock")
+    try:
+        lock.touch(mode=0o600, exist_ok=False)
+    except FileExistsError:
+        raise CommandError(f"another command is changing {path}; if not, delete {lock}") from None
+    except OSError as error:
+        raise CommandError(f"cannot write the key file {path}: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        lock.unlink()
