@@ -46,13 +46,19 @@ def cast_spell(
     request: pb.CastSpellRequest, response: pb.CastSpellResponse, turn: D100Turn
 ) -> None:
     """Cast a spell, and carry its effect to its targets (D37)."""
-    caster = turn.seat(request.caster, response.caster, "caster")
-    casting = response.casting
-    spell = _begin_casting(request, casting, caster, turn)
-    turn.say(f"{called(caster)} casts {spell.name or 'a spell'}.")
-    delivery = Delivery(request, response, caster, spell.effect, "spell.effect", turn)
+    delivery, casting = ready_spell(request, response, turn), response.casting
     delivery.roll_and_deliver(casting.check)
-    response.success = _finish_casting(casting, caster, response.changes, turn)
+    response.success = _finish_casting(casting, delivery.user, response.changes, turn)
+
+
+def ready_spell(
+    request: pb.CastSpellRequest, response: pb.CastSpellResponse, turn: D100Turn
+) -> Delivery:
+    """Settle all that comes before a spell's dice: its cost, its check and its targets."""
+    caster = turn.seat(request.caster, response.caster, "caster")
+    spell = _begin_casting(request, response.casting, caster, turn)
+    turn.say(f"{called(caster)} casts {spell.name or 'a spell'}.")
+    return Delivery(request, response, caster, spell.effect, "spell.effect", turn)
 
 
 def prepare_shortcut(
@@ -80,6 +86,14 @@ def release_shortcut(
     request: pb.ReleaseShortcutRequest, response: pb.ReleaseShortcutResponse, turn: D100Turn
 ) -> None:
     """Release a prepared spell, once, as one action (D38)."""
+    delivery, check = ready_shortcut(request, response, turn)
+    delivery.deliver(check)
+
+
+def ready_shortcut(
+    request: pb.ReleaseShortcutRequest, response: pb.ReleaseShortcutResponse, turn: D100Turn
+) -> tuple[Delivery, CheckResult]:
+    """Take a Shortcut off its sheet, and return its delivery and the check that it stored."""
     caster = turn.seat(request.caster, response.caster, "caster")
     if not request.spell:
         raise InvalidArgument("spell", "name the spell to release")
@@ -96,7 +110,7 @@ def release_shortcut(
     )
     turn.cite("D38")
     turn.say(f"{called(caster)} releases {name} from a Shortcut.")
-    delivery.deliver(_stored_check(shortcut))
+    return delivery, _stored_check(shortcut)
 
 
 def _stored_check(shortcut: Shortcut) -> CheckResult:

@@ -1,5 +1,6 @@
 """Psi: trivial use and Power Stunts (D39, D40, D45)."""
 
+from rollwright.d100.v1.character_pb2 import Character
 from rollwright.d100.v1.checks_pb2 import DIFFICULTY_HARD, DIFFICULTY_NORMAL, CheckResult
 from rollwright.d100.v1.powers_pb2 import UsePsiRequest, UsePsiResponse
 from rollwright_server.core.errors import FailedPrecondition
@@ -14,11 +15,38 @@ from rollwright_server.referee.turn import called
 
 def use_psi(request: UsePsiRequest, response: UsePsiResponse, turn: D100Turn) -> None:
     """Use a power. It is rolled only as a stunt, or against someone unwilling (D46)."""
+    delivery, check, control = ready_power(request, response, turn)
+    user = delivery.user
+    if check is None:
+        delivery.deliver(None)
+    else:
+        delivery.roll_and_deliver(check)
+    response.success = check is None or check.success
+
+    if control is not None and allows_fine_control(response.success, user):
+        checks.make(control, user, turn)
+        response.fine_control.CopyFrom(control)
+    if response.stunt:
+        turn.cite("D40")
+        conditions.tire(user, response.changes, turn)
+    response.fatigue = user.fatigue
+
+
+def allows_fine_control(success: bool, user: Character) -> bool:
+    """Tell whether a power worked, and left its user able to control it (D39)."""
+    return success and is_able(user)
+
+
+def ready_power(
+    request: UsePsiRequest, response: UsePsiResponse, turn: D100Turn
+) -> tuple[Delivery, CheckResult | None, CheckResult | None]:
+    """Settle all that comes before the dice: the targets, any Psi check and any fine control."""
     user = turn.seat(request.user, response.user, "user")
     power = look_up(request.power, user.psi_powers, "power")
     delivery = Delivery(request, response, user, power.effect, "power.effect", turn)
-    control = CheckResult()
+    check = control = None
     if request.fine_control:
+        control = CheckResult()
         checks.rate_named(control, user, request.fine_control, "fine_control")
         checks.set_target(control, user, DIFFICULTY_NORMAL, (), turn)
     spend_action(user, turn)
@@ -40,16 +68,4 @@ def use_psi(request: UsePsiRequest, response: UsePsiResponse, turn: D100Turn) ->
             checks.rate_or_zero(check, user, PSIONICS)
         difficulty = request.difficulty or (DIFFICULTY_HARD if stunt else DIFFICULTY_NORMAL)
         checks.set_target(check, user, difficulty, request.modifiers, turn)
-        delivery.roll_and_deliver(check)
-        response.success = check.success
-    else:
-        delivery.deliver(None)
-        response.success = True
-
-    if request.fine_control and response.success and is_able(user):
-        checks.make(control, user, turn)
-        response.fine_control.CopyFrom(control)
-    if stunt:
-        turn.cite("D40")
-        conditions.tire(user, response.changes, turn)
-    response.fatigue = user.fatigue
+    return delivery, check, control

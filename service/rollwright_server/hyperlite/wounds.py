@@ -11,9 +11,19 @@ from rollwright_server.hyperlite.status import is_out, is_wounded, report
 from rollwright_server.referee.turn import called
 
 
+def damage_after(sheet: Character, damage: int) -> int:
+    """Return what a sheet's damage comes to when more is added (H15)."""
+    return capped(sheet.damage + damage)
+
+
+def treatable(request: pb.TreatRequest, patient: Character) -> int:
+    """Return the damage that a successful treatment removes (H16)."""
+    return min(request.amount, patient.damage) if request.HasField("amount") else patient.damage
+
+
 def hurt(sheet: Character, damage: int, cause: str, turn: HyperliteTurn) -> None:
     """Add damage to a sheet, whatever its source (H15)."""
-    sheet.damage = capped(sheet.damage + damage)
+    sheet.damage = damage_after(sheet, damage)
     turn.cite("H15")
     source = f" from {cause}" if cause else ""
     turn.say(f"{called(sheet)} takes {damage} damage{source}, and {_condition(sheet, turn)}.")
@@ -38,8 +48,7 @@ def treat(request: pb.TreatRequest, response: pb.TreatResponse, turn: HyperliteT
     response.success = roll_under(response.effort, healer, request, turn)
     turn.cite("H16")
     if response.success:
-        amount = request.amount if request.HasField("amount") else patient.damage
-        response.removed = min(amount, patient.damage)
+        response.removed = treatable(request, patient)
         patient.damage -= response.removed
         turn.say(
             f"{called(patient)} is treated for {response.removed} damage, "
