@@ -232,8 +232,8 @@ class GetActionOddsRequest(_message.Message):
     """As in `GetRollOddsRequest`, for any damage, healing or house dice that explode."""
     @_builtins.property
     def d100(self) -> _scene_pb2.D100Action:
-        """One of check, oppose, cooperate, purchase, mass_combat, attack, apply_damage, first_aid,
-        cast_spell, prepare_shortcut, release_shortcut and use_psi.
+        """One of check, oppose, cooperate, purchase, mass_combat, attack, maneuver, apply_damage,
+        first_aid, cast_spell, prepare_shortcut, release_shortcut and use_psi.
         """
 
     @_builtins.property
@@ -290,7 +290,7 @@ class Chances(_message.Message):
     OUT_OF_ACTION_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def success(self) -> Global___Chance:
-        """The test, check, casting or power succeeds. Criticals are included."""
+        """The test, check, maneuver, casting or power succeeds. Criticals are included."""
 
     @_builtins.property
     def failure(self) -> Global___Chance:
@@ -461,8 +461,8 @@ class GetActionOddsResponse(_message.Message):
 
     @_builtins.property
     def unresolved(self) -> Global___Chance:
-        """The chance that dice explode further than they were followed. No other figure counts those
-        cases, so each may be short by up to this much. Absent if there are none.
+        """The most by which any chance here may be short, because dice exploded further than they were
+        followed. Absent if no dice explode.
         """
 
     def __init__(

@@ -1,0 +1,82 @@
+"""What one query may cost. Work is priced from its size before it is done, never from a clock.
+
+Prices are in microseconds of one ordinary core, so a query gets the same answer on any machine.
+`python -m tests.bench.odds_budget` compares them with the time really taken.
+"""
+
+from math import log10
+
+from rollwright_server.core import limits
+from rollwright_server.core.errors import InvalidArgument
+
+MILLISECONDS = 250
+EXPLOSION_DEPTH = 1_000
+# A variance has twice the digits, and Python by default reads and writes no more than 4,300.
+DIGITS = 2_000
+
+_DIGITS_PER_BIT = log10(2)
+# An outcome in JSON, less the digits of its fraction.
+_OUTCOME_BYTES = 110
+# The rest of an answer: its named chances, means, variances and summary.
+_RESERVED_BYTES = 64 * 1024
+
+
+def product_price(bits: float, other_bits: float) -> float:
+    """Price multiplying two weights and adding the result to a third, beyond the loop itself."""
+    return (bits + other_bits) / 8_000 + bits * other_bits / 500_000
+
+
+class Budget:
+    """The time and room left to one query, and how deep it follows exploding dice.
+
+    Attributes:
+        asked_depth: The depth that the request gives, if any.
+        deepest: The greatest depth planned so far, or None if no dice explode.
+        field: The request field that a refusal blames.
+    """
+
+    def __init__(self, asked_depth: int | None = None) -> None:
+        self.asked_depth = asked_depth
+        self.deepest: int | None = None
+        self.field = ""
+        self.spent = 0.0
+        self._bytes = float(_RESERVED_BYTES)
+        self._dice = 0
+
+    def spend(self, microseconds: float) -> None:
+        """Pay for work that is about to be done, or refuse the query."""
+        self.foresee(microseconds)
+        self.spent += microseconds
+
+    def foresee(self, microseconds: float) -> None:
+        """Refuse the query now if work that is sure to come could not be paid for."""
+        if self.spent + microseconds > MILLISECONDS * 1_000:
+            raise self._refusal(f"would take more than the limit of {MILLISECONDS} ms to work out")
+
+    def follow_dice(self, dice: int) -> None:
+        """Count dice, so that no case is followed in which play would stop at its own limit."""
+        self._dice += dice
+        if self._dice > limits.EXPRESSION_DICE:
+            raise self._refusal(
+                f"would follow more than the limit of {limits.EXPRESSION_DICE:,} dice"
+            )
+
+    def require_digits(self, bits: float) -> None:
+        """Refuse a denominator of this many bits if it is too long."""
+        if bits * _DIGITS_PER_BIT > DIGITS:
+            raise self._refusal(f"would need fractions longer than the limit of {DIGITS:,} digits")
+
+    def write(self, fractions: int, bits: float) -> None:
+        """Pay for reducing and writing out fractions with denominators of this many bits."""
+        self.require_digits(bits)
+        self._bytes += fractions * (_OUTCOME_BYTES + 2 * bits * _DIGITS_PER_BIT)
+        if self._bytes > limits.MESSAGE_BYTES:
+            limit = f"{limits.MESSAGE_BYTES // 2**20} MiB"
+            raise self._refusal(f"could need an answer larger than the limit of {limit}")
+        self.spend(fractions * (3.5 + bits / 130 + bits * bits / 200_000))
+
+    def _refusal(self, problem: str) -> InvalidArgument:
+        advice = "" if self.deepest is None else ", or a lower explosion_depth"
+        return InvalidArgument(
+            self.field, f"exact odds {problem}; try fewer or smaller dice{advice}"
+        )
