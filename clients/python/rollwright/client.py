@@ -13,6 +13,7 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from rollwright.errors import from_rpc_error
+from rollwright.services import Services
 
 # A PEM file's path, or its content as bytes.
 Pem = str | os.PathLike[str] | bytes
@@ -23,7 +24,7 @@ _SEED_BYTES = 16
 _is_loopback = re.compile(r"(localhost|127(\.[0-9]+){3}|\[::1\])(:[0-9]+)?").fullmatch
 
 
-class _BaseClient:
+class _BaseClient(Services):
     _channels: Any
 
     def __init__(

@@ -6,6 +6,7 @@ import re
 import socket
 from functools import partial
 
+from rollwright_server.cli.audit_options import add_audit_options, open_audit
 from rollwright_server.cli.main import CommandError
 from rollwright_server.cli.options import whole_number
 from rollwright_server.cli.settings import (
@@ -21,6 +22,7 @@ from rollwright_server.transport.access import Access
 from rollwright_server.transport.catalog import CALLS
 from rollwright_server.transport.dispatch import Dispatcher
 from rollwright_server.transport.errors import CannotServe
+from rollwright_server.transport.journal import Journal
 from rollwright_server.transport.logs import open_log
 from rollwright_server.transport.server import Server, Settings
 from rollwright_server.transport.tls import Tls
@@ -65,6 +67,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--log-level", choices=["info", "warning", "error"], default="info", help="info: each call")
 
     add_state_dir(parser)
+    add_audit_options(parser)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -84,7 +87,8 @@ def run(options: argparse.Namespace) -> int:
             drain_delay=options.drain_delay,
             shutdown_timeout=options.shutdown_timeout,
         )
-        server = Server(Dispatcher(CALLS, access, log, options.max_queue), settings, log)
+        calls = (*CALLS, *open_audit(options))
+        server = Server(Dispatcher(calls, access, Journal(log), options.max_queue), settings, log)
     except CannotServe as error:
         raise CommandError(str(error)) from None
     return server.run()

@@ -38,13 +38,13 @@ class Access:
     def admit(self, headers: Mapping[str, str]) -> None:
         """Refuse a call that the rules keep out."""
         if "host" in headers:
-            self.check_host(headers["host"])
+            self._check_host(headers["host"])
         if "origin" in headers:
             self._check_origin(headers)
         if self._digests:
             self._check_token(headers.get("authorization", ""))
 
-    def check_host(self, host: str) -> None:
+    def _check_host(self, host: str) -> None:
         """Refuse a name that a hostile page could have pointed at this machine."""
         if self._hosts is None or _cannot_be_rebound(host):
             return

@@ -1,27 +1,27 @@
 """The path that every call takes, whichever port it came by.
 
 A port makes a `Visit` from the headers, and has it admitted before it reads the request. It
-then asks for the answer, and ends with `succeeded` or `failed`, which write the call's log line.
+then asks for the answer, and ends with `succeeded` or `failed`, which put the call in the journal.
 """
 
 import math
 import random
 import re
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from time import perf_counter
 from typing import Any
 
 from google.protobuf.message import Message
-from structlog.typing import FilteringBoundLogger
 
 from rollwright_server.core import limits
 from rollwright_server.core.calls import Call
-from rollwright_server.core.errors import Refusal
+from rollwright_server.core.errors import InvalidArgument, Refusal
 from rollwright_server.core.wire import from_binary, to_binary
-from rollwright_server.transport import errors, metrics
+from rollwright_server.transport import errors
 from rollwright_server.transport.access import Access
+from rollwright_server.transport.journal import LONG_CALLS, Journal
 from rollwright_server.transport.logs import cause_of
 
 REQUEST_ID = "x-request-id"
@@ -32,7 +32,6 @@ _SMALL_BYTES = 16 * 1024
 _LONG_CALL_THREADS = 4
 
 _is_request_id = re.compile(r"[\w.:/+=@|-]{1,128}", re.ASCII).fullmatch
-_traceparent = re.compile(r"[0-9a-f]{2}-([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}").match
 
 
 class Visit:
@@ -85,13 +84,13 @@ class Dispatcher:
     """
 
     def __init__(
-        self, calls: Iterable[Call], access: Access, log: FilteringBoundLogger, max_queue: int
+        self, calls: Iterable[Call], access: Access, journal: Journal, max_queue: int
     ) -> None:
         self.calls = {f"/{call.name}": call for call in calls}
         self.access = access
         self.healthy = True
         self.long_call_room = _LONG_CALL_THREADS + max_queue
-        self._log = log
+        self.journal = journal
         self._places = threading.Semaphore(self.long_call_room)
         self._threads = ThreadPoolExecutor(_LONG_CALL_THREADS, "long-call")
 
@@ -108,12 +107,12 @@ class Dispatcher:
             return _work(visit, call, data)
         if not self._places.acquire(blocking=False):
             raise errors.Overloaded
-        metrics.LONG_CALLS.inc()
+        LONG_CALLS.inc()
         return self._threads.submit(self._long_work, visit, call, data)
 
     def succeeded(self, visit: Visit) -> None:
         """Record a call that was answered."""
-        self._record(self._log.info, visit, "OK", {})
+        self._record("info", visit, "OK")
 
     def failed(self, visit: Visit, error: Exception) -> Refusal:
         """Record a call that was not answered, and return what to tell the caller.
@@ -121,13 +120,13 @@ class Dispatcher:
         A refusal's message and field stay out of the log, since they may quote the request.
         """
         if not isinstance(error, Refusal):
-            self._record(self._log.error, visit, errors.Internal.code, cause_of(error))
+            self._record("error", visit, errors.Internal.code, **cause_of(error))
             return errors.Internal(visit.request_id)
         if isinstance(error.__cause__, OSError):  # Such as a full disk: the operator must know.
-            self._record(self._log.error, visit, error.code, cause_of(error.__cause__))
+            self._record("error", visit, error.code, **cause_of(error.__cause__))
         else:
-            write = self._log.warning if isinstance(error, errors.Overloaded) else self._log.info
-            self._record(write, visit, error.code, {"rule": error.rule} if error.rule else {})
+            level = "warning" if isinstance(error, errors.Overloaded) else "info"
+            self._record(level, visit, error.code, **({"rule": error.rule} if error.rule else {}))
         return error
 
     def close(self) -> None:
@@ -138,26 +137,19 @@ class Dispatcher:
         try:
             return _work(visit, call, data)
         finally:
-            metrics.LONG_CALLS.dec()
+            LONG_CALLS.dec()
             self._places.release()
 
-    def _record(
-        self, write: Callable[..., Any], visit: Visit, code: str, facts: dict[str, Any]
-    ) -> None:
-        seconds = perf_counter() - visit.started
-        method = visit.call.name if visit.call else "unknown"
-        metrics.count(method, visit.protocol, code, seconds)
-        if "traceparent" in visit.headers and (found := _traceparent(visit.headers["traceparent"])):
-            facts["trace_id"] = found[1]
-        write(
-            "call",
-            method=method,
-            protocol=visit.protocol,
-            code=code,
-            ms=int(seconds * 1e6) / 1e3,
-            request_id=visit.request_id,
+    def _record(self, level: str, visit: Visit, code: str, **facts: Any) -> None:
+        line = {
+            "method": visit.call.name if visit.call else "unknown",
+            "protocol": visit.protocol,
+            "code": code,
+            "ms": int((perf_counter() - visit.started) * 1e6) / 1000,
+            "request_id": visit.request_id,
             **facts,
-        )
+        }
+        self.journal.add(level, line, visit.headers.get("traceparent"))
 
 
 def _work(visit: Visit, call: Call, data: bytes) -> bytes:
@@ -165,5 +157,6 @@ def _work(visit: Visit, call: Call, data: bytes) -> bytes:
     response = call.answer(visit.decode(call.request, data))
     binary = to_binary(response)
     if len(binary) > limits.MESSAGE_BYTES:
-        raise errors.TooLarge("answer")
+        limit = f"{limits.MESSAGE_BYTES:,} bytes"
+        raise InvalidArgument("", f"the answer would be over the limit of {limit}; ask for less")
     return visit.encode(response, binary)

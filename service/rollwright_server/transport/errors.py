@@ -40,13 +40,13 @@ class Overloaded(Refusal):
 
 
 class TooLarge(Refusal):
-    """A request or its answer is over the limit."""
+    """A request is over the limit."""
 
     code = "RESOURCE_EXHAUSTED"
 
-    def __init__(self, what: str = "request") -> None:
+    def __init__(self) -> None:
         limit = f"{limits.MESSAGE_BYTES:,} bytes"
-        super().__init__(f"the {what} is over the limit of {limit}; split it into smaller calls")
+        super().__init__(f"the request is over the limit of {limit}; split it into smaller calls")
 
 
 class DeadlineExceeded(Refusal):

@@ -32,6 +32,9 @@ _REFLECTION = ("grpc.reflection.v1.ServerReflection", reflection.SERVICE_NAME)
 _OPTIONS = (
     ("grpc.so_reuseport", 0),  # Otherwise a busy port is shared, silently.
     ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
+    ("grpc.enable_channelz", 0),  # Statistics that nothing reads.
+    ("grpc.max_concurrent_streams", _WAITING_CALLS // 2),  # One connection cannot fill the room.
+    ("grpc.keepalive_time_ms", 60_000),  # Finds the clients that vanished without a word.
 )
 
 Context = grpc.ServicerContext
@@ -46,7 +49,8 @@ class GrpcPort(grpc.GenericRpcHandler):
         self._client_timeout = client_timeout
         self._waiting = WaitingRoom(_WAITING_CALLS)
         self._workers = Workers(_WAITING_CALLS + dispatcher.long_call_room + _SPARE_THREADS)
-        self._server = grpc.server(cast("Any", self._workers), [self], options=_OPTIONS)
+        options = [*_OPTIONS, ("grpc.server_handshake_timeout_ms", int(client_timeout * 1000))]
+        self._server = grpc.server(cast("Any", self._workers), [self], options=options)
         self._watchers: dict[Context, tuple[str, Send]] = {}
         self._reflecting: set[Context] = set()
         self._services = {call.name.partition("/")[0] for call in dispatcher.calls.values()}
@@ -65,10 +69,13 @@ class GrpcPort(grpc.GenericRpcHandler):
         """Begin to serve."""
         self._server.start()
 
-    def tend(self) -> bool:
-        """Cut off stalled clients, and say whether the listener still runs."""
-        self._waiting.cancel_stalled(self._client_timeout)
+    def running(self) -> bool:
+        """Say whether the listener still runs."""
         return self._server.wait_for_termination(0)  # True if it timed out.
+
+    def cancel_stalled(self) -> None:
+        """Cut off the clients that have kept a call waiting for too long."""
+        self._waiting.cancel_stalled(self._client_timeout)
 
     def announce_health(self) -> None:
         """Tell the clients that watch health of a change. One may be slow to hear it."""

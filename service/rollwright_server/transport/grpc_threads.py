@@ -1,8 +1,11 @@
 """The threads of the gRPC port, and what keeps stalled clients from holding them all."""
 
+import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
+from contextlib import suppress
 from queue import SimpleQueue
 from time import monotonic
 from typing import Any
@@ -16,7 +19,7 @@ class Workers(Executor):
     """Runs grpcio's jobs on threads that are started as they are needed.
 
     grpcio never reads a job's result, and ThreadPoolExecutor spends about as long on each job's
-    future as a rule takes to play.
+    future as a simple rule takes to play.
     """
 
     def __init__(self, most: int) -> None:
@@ -33,11 +36,17 @@ class Workers(Executor):
         if self._idle:
             self._idle.pop()
         elif self._unstarted:
-            self._unstarted -= 1
-            threading.Thread(target=self._work, name="grpc", daemon=True).start()
+            with suppress(RuntimeError):  # At the system's limit on threads, the job waits.
+                threading.Thread(target=self._work, name="grpc", daemon=True).start()
+                self._unstarted -= 1
         return self._done
 
     def _work(self) -> None:
+        if sys.platform == "linux":
+            # Otherwise a thread that is woken displaces the one that woke it, only to find that
+            # it holds the interpreter's lock.
+            with suppress(OSError):
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         while True:
             job, args = self._jobs.get()
             job(*args)

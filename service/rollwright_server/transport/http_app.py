@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-from collections.abc import Sequence
 from concurrent.futures import Future
 from time import perf_counter
 from typing import Any
@@ -11,11 +10,11 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.routing import BaseRoute, Route, Router
+from starlette.routing import Route, Router
 from starlette.types import Receive, Scope, Send
 
 from rollwright_server.core.errors import Refusal
-from rollwright_server.transport import errors
+from rollwright_server.transport import errors, playground
 from rollwright_server.transport.access import LOOPBACK_ORIGIN
 from rollwright_server.transport.dispatch import REQUEST_ID, Dispatcher, Visit
 from rollwright_server.transport.http_protocols import BODY_BYTES, ConnectVisit, visit_for
@@ -27,17 +26,17 @@ _REQUEST_ID = REQUEST_ID.encode()
 
 
 class HttpApp:
-    """The ASGI application.
+    """The ASGI application."""
 
-    Args:
-        pages: Routes that need no token.
-    """
-
-    def __init__(self, dispatcher: Dispatcher, pages: Sequence[BaseRoute]) -> None:
+    def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
         self._uploading = 0
         self._pages = Router(
-            [Route("/healthz", self._health), Route("/metrics", self._metrics), *pages],
+            [
+                Route("/healthz", self._health),
+                Route("/metrics", self._metrics),
+                *playground.routes(),
+            ],
             redirect_slashes=False,
             default=self._serve,
         )
@@ -71,6 +70,7 @@ class HttpApp:
         except Refusal as refusal:
             status, headers, body = ConnectVisit(None, {}).refuse(refusal)
             return Response(body, status, {k.decode(): v.decode() for k, v in headers})
+        self._dispatcher.journal.flush()
         return Response(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:

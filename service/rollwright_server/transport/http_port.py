@@ -1,6 +1,7 @@
 """The HTTP listener: uvicorn on a thread of its own, with limits on clients that stall."""
 
 import asyncio
+import re
 import socket
 import threading
 from typing import ClassVar
@@ -14,6 +15,8 @@ from rollwright_server.transport.tls import Tls
 # Longer than the 60 seconds of most load balancers, so that they are the ones to hang up.
 _KEEP_ALIVE_SECONDS = 75
 _HEAD_BYTES = 64 * 1024
+# Java's client and `curl --http2` offer to change protocol, on which httptools drops the body.
+_H2C_OFFER = re.compile(rb"\r\nupgrade: *h2c", re.IGNORECASE)
 
 
 class HttpPort:
@@ -71,6 +74,9 @@ class _WatchedConnection(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
+        if (self.cycle is None or self.cycle.response_complete) and b"h2c" in data:
+            head, gap, body = data.partition(b"\r\n\r\n")
+            data = _H2C_OFFER.sub(b"", head) + gap + body
         super().data_received(data)
         if self.cycle is not None and self.cycle.scope is self.scope:
             self._head_bytes = 0

@@ -202,7 +202,8 @@ def _integer_reader(low: int, high: int) -> Reader:
                 raise _mismatch("a whole number", value)
             value = int(number)
         if not low <= value <= high:
-            raise InvalidArgument("", "must not be negative" if value < 0 == low else "is too big")
+            problem = "must not be negative" if value < 0 == low else "is far out of range"
+            raise InvalidArgument("", problem)
         return int(value)
 
     return read

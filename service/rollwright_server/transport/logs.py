@@ -3,6 +3,7 @@
 import logging
 import sys
 import traceback
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -25,12 +26,18 @@ def open_log(style: str, level: str) -> FilteringBoundLogger:
         output = structlog.WriteLogger(sys.stderr)
         render = structlog.dev.ConsoleRenderer(colors=terminal, sort_keys=False, pad_event_to=8)
     else:
-        output, render = structlog.BytesLogger(sys.stderr.buffer), _as_json
+        output, render = _BufferedOutput(), _as_json
     log: FilteringBoundLogger = structlog.wrap_logger(
         output, [_stamp, render], structlog.make_filtering_bound_logger(level)
     ).bind()
     logging.basicConfig(handlers=[_Forward(log)], level=logging.WARNING, force=True)
     return log
+
+
+def flush_log() -> None:
+    """Write out the lines that are buffered."""
+    with suppress(OSError):
+        sys.stderr.flush()
 
 
 def cause_of(error: BaseException) -> dict[str, Any]:
@@ -49,7 +56,19 @@ def _stamp(_output: object, level: str, event: EventDict) -> EventDict:
 
 
 def _as_json(_output: object, _level: str, event: EventDict) -> bytes:
-    return orjson.dumps(event, option=orjson.OPT_UTC_Z)
+    return orjson.dumps(event, option=orjson.OPT_UTC_Z | orjson.OPT_APPEND_NEWLINE)
+
+
+class _BufferedOutput:
+    """Unlike structlog's own outputs, makes no system call for each line."""
+
+    def info(self, line: bytes) -> None:
+        try:  # noqa: SIM105 - `suppress` would take longer than the write.
+            sys.stderr.buffer.write(line)
+        except OSError:
+            pass  # A log that is full or closed is no reason to stop the game.
+
+    warning = error = critical = info
 
 
 class _Forward(logging.Handler):

@@ -21,7 +21,12 @@ from rollwright_server.transport.info import VERSION
 from rollwright_server.transport.logs import cause_of
 from rollwright_server.transport.tls import Tls
 
-_TICK_SECONDS = 0.05
+# Short, so that writing one batch of log lines holds up no call for long.
+_TICK_SECONDS = 0.02
+# The least time for the news of a shutdown to reach those who watch health.
+_ANNOUNCE_SECONDS = 0.1
+# A listener that has died never says that its calls are over.
+_BROKEN_GRACE_SECONDS = 1
 # A short call changes thread several times, and beside a long one waits this long each time.
 _SWITCH_SECONDS = 0.001
 
@@ -50,7 +55,7 @@ class Server:
         self._broken = False
         host, tls = settings.host, settings.tls
         listener = _listen(host, settings.http_port, "--http-port")
-        self._http = HttpPort(HttpApp(dispatcher, []), listener, tls, settings.client_timeout)
+        self._http = HttpPort(HttpApp(dispatcher), listener, tls, settings.client_timeout)
         self._grpc = GrpcPort(dispatcher, settings.client_timeout)
         _listen(host, settings.grpc_port, "--grpc-port").close()  # grpcio would not say why.
         grpc_port = self._grpc.listen(_address(host, settings.grpc_port), tls)
@@ -69,8 +74,8 @@ class Server:
         self._http.start()
         self._log.info("serving", **self._addresses, version=VERSION)
         while not (self._signals or self._broken):
-            time.sleep(_TICK_SECONDS)
-            self._broken |= not (self._grpc.tend() and self._http.running())
+            self._tick()
+            self._broken |= not (self._grpc.running() and self._http.running())
         if self._broken:
             self._log.critical("a listener died")
         exit_code = int(self._broken)
@@ -80,25 +85,29 @@ class Server:
     def _drain(self) -> None:
         self._dispatcher.healthy = False
         self._grpc.announce_health()
+        self._dispatcher.journal.flush()
         self._log.info("draining")
-        self._wait(max(self._settings.drain_delay, _TICK_SECONDS), lambda: self._broken)
+        self._wait(max(self._settings.drain_delay, _ANNOUNCE_SECONDS), lambda: self._broken)
         self._http.stop()
-        grpc_stopped = self._grpc.stop(self._settings.shutdown_timeout)
-        drained = self._wait(
-            _TICK_SECONDS if self._broken else self._settings.shutdown_timeout,
-            lambda: grpc_stopped.is_set() and not self._http.running(),
-        )
+        grace = _BROKEN_GRACE_SECONDS if self._broken else self._settings.shutdown_timeout
+        grpc_stopped = self._grpc.stop(grace)
+        drained = self._wait(grace, lambda: grpc_stopped.is_set() and not self._http.running())
         self._grpc.stop(0)
         self._dispatcher.close()
+        self._tick()
         self._log.info("stopped", drained=drained)
 
     def _wait(self, seconds: float, done: Callable[[], bool]) -> bool:
         """Wait for something, unless a second signal says to hurry."""
         end = time.monotonic() + seconds
         while not done() and self._signals < 2 and time.monotonic() < end:
-            time.sleep(_TICK_SECONDS)
-            self._grpc.tend()
+            self._tick()
         return done()
+
+    def _tick(self) -> None:
+        time.sleep(_TICK_SECONDS)
+        self._grpc.cancel_stalled()
+        self._dispatcher.journal.flush()
 
     def _on_signal(self, _number: int, _frame: object) -> None:
         self._signals += 1

@@ -1,0 +1,118 @@
+import gzip
+import json
+
+import pytest
+from connectrpc.client import ConnectClientSync
+from connectrpc.code import Code
+from connectrpc.compat import google_protobuf_binary_codec, google_protobuf_json_codec
+from connectrpc.errors import ConnectError
+from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
+from connectrpc.protocol import ProtocolType
+from google.rpc.error_details_pb2 import ErrorInfo
+
+from rollwright.dice.v1.dice_pb2 import RollRequest, RollResponse
+from tests.transport.callers import OAK, OAK_BINARY, ROLL, frame, http_socket, read_grpc_web
+
+BODY = json.dumps(OAK).encode()
+GZIP = {"Content-Encoding": "gzip"}
+METHOD = MethodInfo(
+    name="Roll",
+    service_name="rollwright.dice.v1.DiceService",
+    input=RollRequest,
+    output=RollResponse,
+    idempotency_level=IdempotencyLevel.UNKNOWN,
+    stream_type=StreamType.UNARY,
+)
+
+
+@pytest.mark.parametrize("protocol", [ProtocolType.CONNECT, ProtocolType.GRPC_WEB])
+@pytest.mark.parametrize("codec", [google_protobuf_binary_codec, google_protobuf_json_codec])
+def test_the_stock_connect_client_understands_us(server, protocol, codec):
+    with ConnectClientSync(server.http_url, protocol=protocol, codec=codec()) as client:
+
+        def roll(**request):
+            return client.execute_unary(request=RollRequest(**request), method=METHOD)
+
+        assert roll(**OAK).total == 4
+        assert len(roll(expression="9000d6").dice.rolls) == 9000
+        with pytest.raises(ConnectError, match="'é'") as caught:
+            roll(expression="2d6+é")
+    assert caught.value.code == Code.INVALID_ARGUMENT
+    info = ErrorInfo.FromString(caught.value.details[0].message_bytes)
+    assert info.metadata["field"] == "expression"
+
+
+@pytest.mark.parametrize(
+    ("body", "headers"),
+    [
+        (BODY, {"Content-Type": "Application/JSON; charset=UTF-8"}),
+        (BODY, {"User-Agent": b"\xff\xfe"}),
+        (BODY, {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": ""}),
+        (gzip.compress(BODY), GZIP),
+        (gzip.compress(BODY[:5]) + gzip.compress(BODY[5:]), GZIP),
+    ],
+    ids=["charset", "not UTF-8", "h2c offer", "gzip", "gzip in two members"],
+)
+def test_requests_as_real_clients_send_them(server, body, headers):
+    assert server.post(ROLL, body, headers).json()["total"] == 4
+
+
+@pytest.mark.parametrize(
+    ("body", "headers", "status", "words"),
+    [
+        (BODY, {"Content-Type": "application/x-www-form-urlencoded"}, 415, "-H 'Content-Type: app"),
+        (BODY, {"Content-Type": ""}, 415, "missing"),
+        (BODY, {"Content-Type": "application/grpc"}, 415, "gRPC has a port of its own"),
+        (BODY, {"Content-Encoding": "br"}, 415, "use gzip"),
+        (BODY[:-1], {}, 400, "line 1, column"),
+        (BODY, GZIP, 400, "not valid gzip"),
+        (gzip.compress(BODY)[:-4], GZIP, 400, "cut short"),
+        (gzip.compress(b" " * 20_000_000), GZIP, 413, "4,194,304 bytes"),
+        (BODY, {"Connect-Timeout-Ms": "soon"}, 400, "connect-timeout-ms"),
+        (BODY, {"Connect-Timeout-Ms": "0"}, 504, "deadline"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_clear_refusals(server, body, headers, status, words):
+    reply = server.post(ROLL, body, headers)
+    assert reply.status == status
+    assert words in reply.json()["message"]
+
+
+def test_a_wrong_verb_or_path_is_explained(server):
+    reply = server.http("GET", f"/{ROLL}")
+    assert (reply.status, reply.headers["Allow"]) == (405, "POST")
+    for reply in server.http("GET", "/DiceService/Roll"), server.post("DiceService/Roll", OAK):
+        assert reply.status == 404
+        assert ROLL in reply.json()["message"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [b"", b"\0\0", frame(OAK_BINARY)[:-1], frame(OAK_BINARY) * 2, frame(OAK_BINARY, flags=1)],
+)
+def test_a_broken_grpc_web_frame_is_refused(server, body):
+    reply = server.post(ROLL, body, {"Content-Type": "application/grpc-web+proto"})
+    assert read_grpc_web(reply).code == "INVALID_ARGUMENT"
+
+
+def test_only_large_answers_are_compressed_and_only_on_request(server):
+    def encoding(expression, accept):
+        reply = server.post(ROLL, {"expression": expression}, {"Accept-Encoding": accept})
+        return reply.headers["Content-Encoding"]
+
+    assert encoding("2000d6", "br, gzip") == "gzip"
+    assert encoding("2000d6", "gzip;q=0, br") is None
+    assert encoding("2000d6", "identity") is None
+    assert encoding("2d6", "gzip") is None
+
+
+def test_endless_headers_are_cut_off(server):
+    def send_for_ever(connection):
+        for _ in range(500):
+            connection.sendall(b"x" * 65_536)
+
+    with http_socket(server) as connection:
+        connection.sendall(b"GET / HTTP/1.1\r\nLong: ")
+        with pytest.raises(ConnectionError):
+            send_for_ever(connection)

@@ -1,0 +1,135 @@
+"""Starting, refusing to start, and stopping."""
+
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+import pytest
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_health.v1.health_pb2_grpc import HealthStub
+
+from rollwright_server.cli import main
+from tests.support.server import PATIENCE, ROLLWRIGHT, environment, running_server, wait_until
+from tests.transport.callers import PROTOCOLS, call, health, http_head, http_socket, roll_of
+from tests.transport.certificates import self_signed
+from tests.transport.rigged import rigged_server
+
+
+@pytest.fixture
+def refusal(tmp_path):
+    """Run a server that should not start, and return what it says."""
+
+    def run(*arguments, **variables):
+        own = {"GRPC_PORT": 0, "HTTP_PORT": 0, "STATE_DIR": tmp_path / "state"} | variables
+        result = subprocess.run(
+            [*ROLLWRIGHT, "serve", *map(str, arguments)],
+            env=environment({f"ROLLWRIGHT_{name}": value for name, value in own.items()}),
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+            check=False,
+        )
+        assert result.returncode == 2, result.stderr
+        return result.stderr.splitlines()[-1]
+
+    return run
+
+
+def test_a_busy_port_is_never_shared(server, refusal):
+    for option, address in ("--grpc-port", server.grpc_address), ("--http-port", server.http_url):
+        port = address.rpartition(":")[2]
+        message = refusal(option, port)
+        assert f"cannot listen on 127.0.0.1:{port}" in message
+        assert option in message
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variables", "words"),
+    [
+        (["--host", "0.0.0.0"], {}, "--allow-anonymous"),
+        ([], {"HOST": "::", "ALLOW_ANONYMOUS": "false"}, "--allow-anonymous"),
+        ([], {"ALLOW_ANONYMOUS": "maybe"}, "true or false (from ROLLWRIGHT_ALLOW_ANONYMOUS)"),
+        ([], {"GRPC_PORT": "tcp://x"}, "(from ROLLWRIGHT_GRPC_PORT)"),
+        ([], {"LOG_LEVEL": "loud"}, "info, warning, error"),
+        (["--token-file", "missing"], {}, "cannot read missing"),
+        (["--token-file", "comments"], {}, "holds no token"),
+        (["--token-file", "spaced"], {}, "line 2"),
+        (["--allow-origin", "vtt.example"], {}, "is not an origin"),
+        (["--tls-client-ca", "a.crt"], {}, "--tls-cert and --tls-key"),
+        (["--tls-cert", "a.crt", "--tls-key", "b.key"], {}, "not a PEM certificate and its"),
+    ],
+)
+def test_a_bad_setting_is_one_clear_line(tmp_path, refusal, arguments, variables, words):
+    (tmp_path / "comments").write_text("# none yet\n")
+    (tmp_path / "spaced").write_text("good\nBearer bad\n")
+    self_signed(tmp_path, "a")
+    self_signed(tmp_path, "b")
+    assert words in refusal(*arguments, **variables)
+
+
+def test_an_option_replaces_its_variable():
+    variables = {"ROLLWRIGHT_MAX_QUEUE": "junk", "ROLLWRIGHT_ALLOW_ORIGIN": "https://a.example"}
+    origins = ["--allow-origin", "https://b.example", "--allow-origin", "https://c.example"]
+    with running_server("--max-queue", 1, *origins, env=variables) as server:
+        codes = [call(server, "connect", headers={"Origin": f"https://{x}.example"}) for x in "abc"]
+    assert [outcome.code for outcome in codes] == ["PERMISSION_DENIED", "OK", "OK"]
+
+
+def test_sigterm_finishes_the_calls_in_progress_and_exits_0(tmp_path):
+    with (
+        ThreadPoolExecutor() as pool,
+        rigged_server(tmp_path, "--shutdown-timeout", 600) as (server, gate),
+        grpc.insecure_channel(server.grpc_address) as channel,
+    ):
+        watch = HealthStub(channel).Watch(HealthCheckRequest())
+        assert next(watch).status == HealthCheckResponse.SERVING
+        held = [pool.submit(call, server, protocol, roll_of("wait")) for protocol in PROTOCOLS]
+        wait_until(lambda: gate.arrivals() == len(held))
+        server.process.terminate()
+        wait_until(lambda: call(server, "grpc").code == "UNAVAILABLE")
+        gate.open()
+        assert {outcome.result().code for outcome in held} == {"OK"}
+        assert server.process.wait(PATIENCE) == 0
+        assert server.log_lines()[-1]["drained"] is True
+        logged = {line.get("request_id") for line in server.log_lines()}
+        assert {outcome.result().request_id for outcome in held} <= logged
+
+
+def test_during_the_drain_delay_it_is_unhealthy_but_answers(capsys):
+    with (
+        running_server("--drain-delay", 600) as server,
+        grpc.insecure_channel(server.grpc_address) as channel,
+    ):
+        probe = ["health", "--server", server.grpc_address, "--timeout", str(PATIENCE)]
+        assert main(probe) == 0
+        watch = HealthStub(channel).Watch(HealthCheckRequest(), timeout=PATIENCE)
+        next(watch)
+        server.process.terminate()
+        assert next(watch).status == HealthCheckResponse.NOT_SERVING
+        assert health(server) == ("NOT_SERVING", 503)
+        assert main(probe) == 1
+        assert [call(server, protocol).code for protocol in PROTOCOLS] == ["OK"] * 3
+        server.process.send_signal(signal.SIGINT)  # A second signal hurries it.
+        assert server.process.wait(PATIENCE) == 0
+        assert main(probe) == 1
+    assert capsys.readouterr().out == "serving\nnot serving\n"
+
+
+def test_a_stalled_client_cannot_hold_up_a_shutdown():
+    with running_server("--shutdown-timeout", 0.2) as server, http_socket(server) as stalled:
+        stalled.sendall(http_head(10, "Expect: 100-continue\r\n"))
+        assert b"100 Continue" in stalled.recv(100)
+        server.process.terminate()
+        assert server.process.wait(PATIENCE) == 0
+        assert server.wait_for_log(event="stopped")["drained"] is False
+
+
+@pytest.mark.parametrize("listener", ["http", "grpc"])
+def test_the_process_exits_if_a_listener_dies(tmp_path, listener):
+    with rigged_server(tmp_path) as (server, _):
+        call(server, "connect", roll_of(f"kill {listener}"))
+        wait_until(lambda: call(server, "grpc", timeout=1) and server.process.poll() is not None)
+        assert server.process.returncode == 1
+        assert server.wait_for_log(event="a thread died")["cause"] == "RuntimeError"
