@@ -3,6 +3,7 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
+#include <algorithm>
 #include <regex>
 
 #include "rollwright/internal/details.pb.h"
@@ -14,18 +15,18 @@ bool IsLoopback(const std::string& address) {
   return std::regex_match(address, std::regex(R"((localhost|127(\.\d+){3}|\[::1\])(:\d+)?)"));
 }
 
-// A token read from a file ends in a newline, and gRPC aborts on one in a header.
-std::string Trimmed(const std::string& token) {
-  constexpr char kSpace[] = " \t\r\n";
-  const auto first = token.find_first_not_of(kSpace);
-  if (first == std::string::npos) return "";
-  return token.substr(first, token.find_last_not_of(kSpace) - first + 1);
+// gRPC aborts the process on a header that is not printable ASCII. So the newline that ends a
+// file is dropped, and any other such byte becomes a space, which no server accepts in a token.
+std::string HeaderSafe(std::string token) {
+  std::replace_if(token.begin(), token.end(), [](char c) { return c < '!' || c > '~'; }, ' ');
+  token.erase(token.find_last_not_of(' ') + 1);
+  return token.erase(0, token.find_first_not_of(' '));
 }
 
 }  // namespace
 
 Client::Client(const std::string& address, const Options& options)
-    : token_(Trimmed(options.token)), timeout_(options.timeout) {
+    : token_(HeaderSafe(options.token)), timeout_(options.timeout) {
   const bool local = IsLoopback(address);
   const bool has_pem = !options.ca_pem.empty() || !options.cert_pem.empty();
   const auto credentials =

@@ -510,8 +510,8 @@ type isGetActionOddsRequest_Game interface {
 }
 
 type GetActionOddsRequest_D100 struct {
-	// One of check, oppose, cooperate, purchase, mass_combat, attack, apply_damage, first_aid,
-	// cast_spell, prepare_shortcut, release_shortcut and use_psi.
+	// One of check, oppose, cooperate, purchase, mass_combat, attack, maneuver, apply_damage,
+	// first_aid, cast_spell, prepare_shortcut, release_shortcut and use_psi.
 	D100 *v1.D100Action `protobuf:"bytes,1,opt,name=d100,proto3,oneof"`
 }
 
@@ -528,7 +528,7 @@ func (*GetActionOddsRequest_Hyperlite) isGetActionOddsRequest_Game() {}
 // A state, such as `unconscious`, is how the character stands afterwards, whatever the cause.
 type Chances struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The test, check, casting or power succeeds. Criticals are included.
+	// The test, check, maneuver, casting or power succeeds. Criticals are included.
 	Success *Chance `protobuf:"bytes,1,opt,name=success,proto3" json:"success,omitempty"`
 	// It fails. Fumbles are included.
 	Failure *Chance `protobuf:"bytes,2,opt,name=failure,proto3" json:"failure,omitempty"`
@@ -816,8 +816,8 @@ type GetActionOddsResponse struct {
 	Characters []*CharacterOdds `protobuf:"bytes,2,rep,name=characters,proto3" json:"characters,omitempty"`
 	// The most extra dice that were followed in any one group. Absent if no dice explode.
 	ExplosionDepth *int32 `protobuf:"varint,11,opt,name=explosion_depth,json=explosionDepth,proto3,oneof" json:"explosion_depth,omitempty"`
-	// The chance that dice explode further than they were followed. No other figure counts those
-	// cases, so each may be short by up to this much. Absent if there are none.
+	// The most by which any chance here may be short, because dice exploded further than they were
+	// followed. Absent if no dice explode.
 	Unresolved *Chance `protobuf:"bytes,12,opt,name=unresolved,proto3" json:"unresolved,omitempty"`
 	// The odds as plain text, for a chat window.
 	Summary       string `protobuf:"bytes,13,opt,name=summary,proto3" json:"summary,omitempty"`

@@ -1,0 +1,139 @@
+"""The Go and C++ clients against real servers, with the Python client to compare.
+
+A driver's arguments are the address, the token, and the files of the CA, a client certificate
+and its key. For each line `METHOD JSON` it prints a line of JSON: {"answer": ...}, or else the
+error's code, message, field and rule.
+"""
+
+import json
+import os
+
+import pytest
+from google.protobuf import descriptor_pool
+from google.protobuf.json_format import Parse, ParseDict
+from google.protobuf.message_factory import GetMessageClass
+from google.rpc import code_pb2
+
+from rollwright import Client, RollwrightError
+from rollwright.d100.v1.combat_pb2 import AttackRequest, AttackResponse
+from rollwright.scene.v1 import scene_pb2  # noqa: F401 - Registers every game's messages.
+from tests.clients.page import OAK, OAK_SUMMARY, ROLL, run
+from tests.support.cases import load_cases
+from tests.support.server import running_server
+
+
+@pytest.fixture(params=["go", "cpp"])
+def drive(request):
+    driver = request.getfixturevalue(request.param).driver
+    no_proxy = {name: "" for name in os.environ if name.lower().endswith("_proxy")}
+
+    def make_calls(calls, address, token="", ca="", cert="", key=""):
+        lines = "".join(f"{method} {json.dumps(body)}\n" for method, body in calls)
+        printed = run([driver, address, token, ca, cert, key], env=no_proxy, stdin=lines)
+        return [json.loads(line) for line in printed.split("\n")[:-1]]
+
+    return make_calls
+
+
+@pytest.fixture
+def roll(drive):
+    """Return a function that rolls once, and gives the total or the name of the error's code."""
+
+    def total_or_code(address, **settings):
+        (got,) = drive([(ROLL, OAK)], address, **settings)
+        return got["answer"]["total"] if "answer" in got else code_pb2.Code.Name(got["code"])
+
+    return total_or_code
+
+
+@pytest.fixture
+def token(secrets):
+    """The token as a program reads it from its file, newline and all."""
+    return (secrets / "token").read_text()
+
+
+def through_python(client, case):
+    """Return the answer, or the error as a driver prints it."""
+    method = descriptor_pool.Default().FindMethodByName(case["method"].replace("/", "."))
+    try:
+        return client.call(ParseDict(case["request"], GetMessageClass(method.input_type)()))
+    except RollwrightError as error:
+        code = code_pb2.Code.Value(error.code)
+        return {"code": code, "message": error.message, "field": error.field, "rule": error.rule}
+
+
+def test_every_case_gets_the_whole_answer_or_error_that_python_gets(drive, server):
+    cases = load_cases()
+    results = drive([(case["method"], case["request"]) for case in cases], server.grpc_address)
+    with Client(server.grpc_address) as client:
+        for case, got in zip(cases, results, strict=True):
+            wanted = through_python(client, case)
+            if isinstance(wanted, dict) or "answer" not in got:
+                assert got == wanted, case["name"]
+            else:
+                assert ParseDict(got["answer"], type(wanted)()) == wanted, case["name"]
+    for part in ("answer", "field", "rule"):
+        assert any(got.get(part) for got in results)
+
+
+def test_the_go_example_rolls(go):
+    assert go.printed == [OAK_SUMMARY]
+
+
+def test_the_cpp_example_plays_the_exchange_that_python_does(cpp, server):
+    request = AttackRequest(
+        attacker={"id": "kai", "skills": {"Sword": 70}},
+        defender={"id": "rex"},
+        weapon={"skill": "Sword", "damage": "1d8+1"},
+        dice={"seed": "oak"},
+    )
+    with Client(server.grpc_address) as client:
+        answer = client.call(request)
+    *_, summary, whole = cpp.printed
+    assert summary == answer.summary
+    assert Parse(whole, AttackResponse()) == answer
+    assert answer.exchanges[0].hit
+
+
+def test_a_guarded_server_needs_both_the_token_and_the_ca(roll, guarded_server, secrets, token):
+    address, ca = guarded_server.grpc_address, secrets / "ca.pem"
+    assert roll(address, token=token, ca=ca) == 7
+    assert roll(address, ca=ca) == "UNAUTHENTICATED"
+    assert roll(address, token="wrong", ca=ca) == "UNAUTHENTICATED"
+    assert roll(address, token=token, ca=secrets / "other.pem") == "UNAVAILABLE"
+
+
+def test_mutual_tls(roll, secrets, tls_server):
+    ca, cert, key = (secrets / name for name in ("ca.pem", "other.pem", "other.key"))
+    with tls_server("--tls-client-ca", cert) as server:
+        assert roll(server.grpc_address, ca=ca, cert=cert, key=key) == 7
+        assert roll(server.grpc_address, ca=ca) == "UNAVAILABLE"
+
+
+def test_a_token_goes_in_the_clear_only_to_loopback(roll, server, secrets, token):
+    with running_server("--token-file", secrets / "token") as plain:
+        assert roll(plain.grpc_address, token=token) == 7
+    # The clients take this spelling of the same server for a remote one.
+    remote = f"dns:///{server.grpc_address}"
+    assert roll(remote) == 7
+    assert roll(remote, token=token) == "UNAVAILABLE"
+
+
+@pytest.mark.parametrize("bad", ["two\nlines", "naïve"])
+def test_a_token_that_no_header_can_hold_does_not_abort_cpp(cpp, guarded_server, secrets, bad):
+    command = [cpp.driver, guarded_server.grpc_address, bad, secrets / "ca.pem", "", ""]
+    assert json.loads(run(command, stdin=f"{ROLL} {{}}\n"))["code"] == code_pb2.UNAUTHENTICATED
+
+
+@pytest.mark.parametrize(
+    ("scheme", "token", "ca", "says"),
+    [
+        ("http://", "", "", "the gRPC host and port"),
+        ("", "two\nlines", "", "a token is ASCII"),
+        ("", "", "absent.pem", "cannot read the CA"),
+        ("", "", "ca.key", "ca.key holds no PEM certificate"),
+    ],
+)
+def test_go_explains_a_bad_setting(go, server, secrets, scheme, token, ca, says):
+    address = scheme + server.grpc_address
+    assert says in run(f"! {go.driver} {address} '{token}' '{ca}' '' '' 2>&1", secrets)
