@@ -5,7 +5,7 @@ Stored transcripts depend on every byte here. The server signs with these same d
 
 import os
 from binascii import a2b_base64, b2a_base64
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from hashlib import sha256
 from typing import NamedTuple, TextIO
@@ -18,8 +18,11 @@ from google.protobuf.message import DecodeError
 from rollwright.audit.v1.transcript_pb2 import Body, Header, Receipt
 
 FORMAT_VERSION = 1
+# The most actions that one Record call takes.
+RECORD_ACTIONS = 200
 OPEN, CLOSE, CONTRIBUTION = "open", "close", "contribution"
 HIDEABLE = ("roll", "check", "oppose", "cooperate", "test_self", "test_target", "compete")
+NOT_SIGNED = "its header or signature is not what the session's key signed"
 
 _SIGNATURE_BYTES = 64
 # A receipt fits in one 4 MiB answer, and base64 adds a third.
@@ -92,6 +95,64 @@ def read_body(receipt: Receipt | Parts, header: Header) -> Body:
         return Body.FromString(body)
     except DecodeError:
         raise BadReceipt("its body cannot be decoded") from None
+
+
+class Links:
+    """Follows a session's chain from its opening, and raises `BadReceipt` where it breaks.
+
+    Args:
+        keys: The public keys to trust, as lower-case hex. With none, the opening's own is used,
+            which shows that the receipts belong together but not who signed them.
+
+    Attributes:
+        opening: The session's terms.
+        position: The position of the next entry.
+        last_hash: The entry hash of the latest one.
+        closed: Whether that was the close.
+    """
+
+    def __init__(self, receipt: Receipt | Parts, keys: Collection[str] = ()) -> None:
+        header = read_header(receipt)
+        if header.kind != OPEN:
+            raise BadReceipt("it is not a session's opening")
+        self.opening = read_body(receipt, header).opening
+        self.public_key = self.opening.public_key
+        if keys and self.public_key not in keys:
+            raise BadReceipt("it is not signed with the key given")
+        self.require_signed(receipt)
+        self.session_id = header.session_id
+        self._constants = FORMAT_VERSION, key_id(self.public_key)
+        self.position, self.last_hash, self.closed = 0, b"", False
+        self.follow(receipt)
+        self.fingerprint = self.last_hash.hex()
+
+    def follow(self, receipt: Receipt | Parts) -> Header:
+        """Step to the next entry, and return its header. Its signature and body are not checked."""
+        header = read_header(receipt)
+        kind = header.kind
+        if header.session_id != self.session_id:
+            raise BadReceipt("it belongs to another session")
+        if self.closed:
+            raise BadReceipt("it comes after the close")
+        if header.position != self.position:
+            raise BadReceipt(
+                f"entry {header.position} is in its place, so one is missing, repeated or moved"
+            )
+        if header.previous_hash != self.last_hash:
+            raise BadReceipt("it does not follow from the entry before")
+        if (header.format_version, header.key_id) != self._constants:
+            raise BadReceipt("it names the wrong format or key")
+        if header.hidden and kind not in HIDEABLE:
+            raise BadReceipt("it is hidden, which its kind cannot be")
+        self.position += 1
+        self.last_hash = entry_hash(receipt)
+        self.closed = kind == CLOSE
+        return header
+
+    def require_signed(self, receipt: Receipt | Parts) -> None:
+        """Check a receipt's signature."""
+        if not is_signed(receipt, self.public_key):
+            raise BadReceipt(NOT_SIGNED)
 
 
 def to_line(receipt: Receipt | Parts) -> bytes:

@@ -65,10 +65,13 @@ class Referee:
 
     def _take_back_effects(self, kind: str, response: Any) -> None:
         """Make a hidden test's result agree with the sheets, which it has left as they were."""
+        if kind == "roll":
+            return
+        response.summary += " The test is hidden, so no sheet changes."
         if self.game == "d100":
             for tester in _d100_testers(kind, response):
                 tester.check.marked = False
-        elif kind != "roll":
+        else:
             for tester in response.sides if kind == "compete" else [response]:
                 tester.ClearField("status")
                 report(tester.status, self.sheets[tester.character.id], self._cast.house)
@@ -77,7 +80,7 @@ class Referee:
 def _d100_testers(kind: str, response: Any) -> Iterator[Any]:
     if kind == "check":
         yield response
-    elif kind != "roll":
+    else:
         for side in [response.lead] if kind == "cooperate" else [response.first, response.second]:
             yield side
             yield from side.helpers

@@ -5,7 +5,8 @@ import time
 
 from rollwright import receipts
 from rollwright.audit.v1 import audit_pb2 as pb
-from rollwright.audit.v1.transcript_pb2 import Body
+from rollwright.audit.v1.transcript_pb2 import Body, Closing, Receipt
+from rollwright.receipts import RECORD_ACTIONS
 from rollwright_server.audit.cursor import Chain, seal, unseal
 from rollwright_server.audit.errors import Expired, Unavailable
 from rollwright_server.audit.log import AuditLog
@@ -16,7 +17,6 @@ from rollwright_server.core.calls import Call
 from rollwright_server.core.errors import InvalidArgument
 from rollwright_server.scene.stage import RULES_VERSION
 
-RECORD_ACTIONS = 200
 DEFAULT_LIFETIME = 7 * 86_400
 _SESSION_ID_BYTES = 16
 
@@ -48,7 +48,7 @@ class AuditService:
         referee.describe(opening.table)
         receipt = chain.sign(receipts.OPEN, body)
         response = pb.OpenSessionResponse(
-            receipt=receipt._asdict(),
+            receipt=Receipt(**receipt._asdict()),
             cursor=seal(chain, opening.table),
             fingerprint=receipts.entry_hash(receipt).hex(),
             session_id=chain.session_id.hex(),
@@ -80,9 +80,9 @@ class AuditService:
     def close_session(self, request: pb.CloseSessionRequest) -> pb.CloseSessionResponse:
         """End a session with the entry that reveals its secret."""
         chain, _ = unseal(request.cursor, self._ring.keys())
-        receipt = chain.sign(receipts.CLOSE, Body(closing={"secret": chain.secret.value}))
+        receipt = chain.sign(receipts.CLOSE, Body(closing=Closing(secret=chain.secret.value)))
         self._log.append([receipt])
-        return pb.CloseSessionResponse(receipt=receipt._asdict())
+        return pb.CloseSessionResponse(receipt=Receipt(**receipt._asdict()))
 
     def get_keys(self, _request: pb.GetKeysRequest) -> pb.GetKeysResponse:
         """List the ring's public keys."""

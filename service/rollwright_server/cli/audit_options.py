@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from rollwright_server.cli.main import CommandError
@@ -56,6 +57,29 @@ def key_file(options: argparse.Namespace) -> Path:
 def audit_dir(options: argparse.Namespace) -> Path:
     """Return the audit logs' folder."""
     return Path(options.audit_dir or options.state_dir / "audit")
+
+
+def find_logs(paths: Sequence[Path]) -> list[Path]:
+    """List the logs at some paths, of which there must be at least one."""
+    from rollwright_server.audit.log_search import log_files
+
+    if not (files := log_files(paths)):
+        raise CommandError(f"there is no audit log in {', '.join(map(str, paths))}")
+    return files
+
+
+def hex_digits(what: str, *lengths: int) -> Callable[[str], str]:
+    """Return an argument type that takes hex as people paste it, in any case and spacing."""
+
+    def parse(text: str) -> str:
+        digits = "".join(text.split()).lower()
+        if len(digits) not in lengths or not re.fullmatch("[0-9a-f]+", digits):
+            raise argparse.ArgumentTypeError(
+                f"{what} is {' or '.join(map(str, lengths))} hex digits"
+            )
+        return digits
+
+    return parse
 
 
 def open_audit(options: argparse.Namespace) -> tuple[Call, ...]:

@@ -1,0 +1,293 @@
+"""Hosting an audited session: its cursor, the checks on its receipts, retries and its files."""
+
+import copy
+import time
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from google.protobuf.message import Message
+
+from rollwright import receipts
+from rollwright.audit.v1 import audit_pb2 as pb
+from rollwright.audit.v1.transcript_pb2 import Contribution, Receipt
+from rollwright.errors import InvalidArgument, RollwrightError
+from rollwright.receipts import BadReceipt, Links, Parts
+from rollwright.scene.v1.scene_pb2 import D100Action, D100Scene, HyperliteAction, HyperliteScene
+from rollwright.session_files import Bookmark, SessionFiles, StrPath
+
+if TYPE_CHECKING:
+    from rollwright.client import Client
+
+# A dict holds the fields of a D100Action or HyperliteAction, whichever the session plays.
+AnyAction = pb.Action | D100Action | HyperliteAction | Mapping[str, Any]
+
+# Leaves room in a 4 MiB request for the largest cursor.
+_BATCH_BYTES = 2 * 1024 * 1024
+_PATIENCE = 60.0
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
+_PASSING = ("UNAVAILABLE", "DEADLINE_EXCEEDED", "RESOURCE_EXHAUSTED")
+# With no request id, these come from a proxy whose replica died during the call.
+_BROKEN_OFF = ("CANCELLED", "INTERNAL", "UNKNOWN")
+
+
+class SessionError(RollwrightError):
+    """The session is closed, or has a call that `retry` must finish first."""
+
+
+class Session:
+    """One audited session, for one thread at a time. Get one from `open` or `resume`.
+
+    A call that gets no answer may still have been recorded, and anything else sent from the same
+    cursor would be a fork. So each call is noted on the disk first, and only it is ever resent.
+    Leaving a `with` block closes the session, unless an exception is passing through.
+
+    Attributes:
+        game: "d100" or "hyperlite".
+        opening: The signed terms: the expiry, the house rules and the cast as it began.
+        fingerprint: What to show the players before play.
+        public_key: The key that signs the session, as hex.
+        session_id: The session's name in the operator's logs.
+        patience: The seconds for which to keep resending a call that gets no answer.
+    """
+
+    def __init__(
+        self, client: "Client", files: SessionFiles, links: Links, mark: Bookmark, patience: float
+    ) -> None:
+        self.game = links.opening.table.WhichOneof("game") or ""
+        self.opening = links.opening
+        self.fingerprint = links.fingerprint
+        self.public_key = links.public_key
+        self.session_id = links.session_id
+        self.patience = patience
+        self._client = client
+        self._files = files
+        self._links = links
+        self._mark = mark
+        self._in_doubt = self.interrupted
+        # The latest `record`: the actions that have no answer yet, and the answer to the others.
+        self._waiting = list(mark.request.actions)
+        self._answer = pb.RecordResponse()
+
+    @classmethod
+    def open(
+        cls,
+        client: "Client",
+        scene: D100Scene | HyperliteScene,
+        transcript: StrPath,
+        *,
+        public_transcript: StrPath | None = None,
+        key: str | None = None,
+        overwrite: bool = False,
+        lifetime_seconds: int | None = None,
+        patience: float = _PATIENCE,
+    ) -> Self:
+        """Open a session.
+
+        Args:
+            client: The connection to use.
+            scene: The cast and house rules, with no actions.
+            transcript: Where to write the whole transcript, hidden entries included. Until the
+                close, the cursor is kept beside it, under the same name plus ".cursor".
+            public_transcript: Where to write a copy without hidden bodies, to show during play.
+            key: The public key that must sign the session. By default, the opening's is taken.
+            overwrite: Whether to replace existing files, in place of raising `FileExistsError`.
+            lifetime_seconds: A shorter life than the server's default.
+            patience: The seconds for which to keep resending a call that gets no answer.
+        """
+        request = pb.OpenSessionRequest(lifetime_seconds=lifetime_seconds)
+        getattr(request, "d100" if isinstance(scene, D100Scene) else "hyperlite").CopyFrom(scene)
+        files = SessionFiles(transcript, public_transcript)
+        with files.claimed(overwrite=overwrite):
+            opened = _call_patiently(client, request, patience, [])
+            links = Links(opened.receipt, [] if key is None else [key.strip().lower()])
+        mark = Bookmark(1, pb.RecordRequest(cursor=opened.cursor))
+        files.append([_parts(opened.receipt)])
+        files.save(mark)
+        return cls(client, files, links, mark, patience)
+
+    @classmethod
+    def resume(
+        cls,
+        client: "Client",
+        transcript: StrPath,
+        *,
+        public_transcript: StrPath | None = None,
+        patience: float = _PATIENCE,
+    ) -> Self:
+        """Take up a session that an earlier process left open. Check `interrupted` next."""
+        files = SessionFiles(transcript, public_transcript)
+        mark = files.load()
+        entries = files.read(mark.entries)
+        if not entries or len(entries) != mark.entries:
+            raise BadReceipt(f"the transcript has {len(entries)} of its {mark.entries} entries")
+        links = Links(entries[0])
+        for entry in entries[1:]:
+            links.follow(entry)
+        links.require_signed(entries[-1])
+        files.append(entries)
+        return cls(client, files, links, mark, patience)
+
+    @property
+    def cursor(self) -> str:
+        """The right to play on, which the players must not see."""
+        return self._mark.request.cursor
+
+    @property
+    def closed(self) -> bool:
+        """Whether the transcript has its last entry."""
+        return self._links.closed
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether a call was sent and not answered, so that `retry` or `close` must come next."""
+        return self._mark.closing or bool(self._mark.request.actions)
+
+    def record(self, *actions: AnyAction, hidden: bool = False) -> pb.RecordResponse:
+        """Record any number of actions, as far as the first that is refused.
+
+        Returns:
+            One answer for them all, without the cursor. Look at its `refusal`.
+        """
+        if self.closed:
+            raise SessionError("the session is closed")
+        if self.interrupted:
+            raise SessionError("an earlier call got no answer; `retry` it before playing on")
+        self._waiting = [self._as_action(action, hidden) for action in actions]
+        self._answer = pb.RecordResponse()
+        return self.retry()
+
+    def contribute(self, player: str, text: str) -> None:
+        """Mix a player's text into all later dice."""
+        answer = self.record(pb.Action(contribution=Contribution(player=player, text=text)))
+        if answer.HasField("refusal"):
+            refusal = answer.refusal
+            raise InvalidArgument(refusal.message, code=refusal.code, field=refusal.field)
+
+    def retry(self) -> pb.RecordResponse:
+        """Finish an interrupted call, and return what `record` would have."""
+        if self._mark.closing:
+            self.close()
+        while self._waiting:
+            self._record_batch()
+        return self._answer
+
+    def close(self) -> None:
+        """End the session, once any interrupted call is finished. Closing again does nothing."""
+        if self.closed:
+            return
+        if self._mark.request.actions:
+            self._record_batch()
+        self._waiting = []
+        answer = self._send(pb.CloseSessionRequest(cursor=self.cursor))
+        links, receipt = copy.copy(self._links), _parts(answer.receipt)
+        _check(links, receipt)
+        if not links.closed:
+            raise BadReceipt("the server's answer does not close the session")
+        self._files.append([receipt])
+        self._links, self._mark = links, self._mark._replace(closing=False)
+        self._files.drop_bookmark()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if error is None:
+            self.close()
+
+    def _as_action(self, given: AnyAction, hidden: bool) -> pb.Action:
+        action = pb.Action(hidden=hidden)
+        if isinstance(given, pb.Action):
+            action.MergeFrom(given)
+        else:
+            fields: dict[str, Any] = {self.game: given}
+            action.MergeFrom(pb.Action(**fields))
+        if action.ByteSize() > _BATCH_BYTES:
+            raise InvalidArgument("the action is too large to send", code="INVALID_ARGUMENT")
+        return action
+
+    def _record_batch(self) -> None:
+        request = self._mark.request
+        if not request.actions:
+            request = pb.RecordRequest(cursor=self.cursor, actions=_batch_of(self._waiting))
+        answer = self._send(request)
+        links = copy.copy(self._links)
+        entries = [_parts(entry.receipt, entry.withheld_body) for entry in answer.entries]
+        if len(entries) > len(request.actions) or not (entries or answer.HasField("refusal")):
+            raise BadReceipt("the server's answer does not match the actions sent")
+        for entry, action in zip(entries, request.actions, strict=False):
+            _check(links, entry, action)
+        self._files.append(entries)
+        self._links = links
+        self._mark = Bookmark(links.position, pb.RecordRequest(cursor=answer.cursor))
+        self._in_doubt = False
+        del self._waiting[: len(entries)]
+        if answer.HasField("refusal"):
+            answer.refusal.position += len(self._answer.entries)
+            self._waiting = []
+        answer.ClearField("cursor")
+        self._answer.ClearField("table")
+        self._answer.MergeFrom(answer)
+        self._files.save(self._mark)
+
+    def _send(self, request: pb.RecordRequest | pb.CloseSessionRequest) -> Any:
+        idle = Bookmark(self._mark.entries, pb.RecordRequest(cursor=self.cursor))
+        if isinstance(request, pb.RecordRequest):
+            mark = idle._replace(request=request)
+        else:
+            mark = idle._replace(closing=True)
+        self._files.save(mark)
+        self._mark, doubted_before, self._in_doubt = mark, self._in_doubt, True
+        unanswered: list[RollwrightError] = []
+        try:
+            return _call_patiently(self._client, request, self.patience, unanswered)
+        except RollwrightError:
+            if not (doubted_before or unanswered):  # Refused outright, so nothing was signed.
+                self._mark, self._waiting, self._in_doubt = idle, [], False
+                self._files.save(idle)
+            raise
+
+
+def _call_patiently(
+    client: "Client", request: Message, patience: float, unanswered: list[RollwrightError]
+) -> Any:
+    """Resend a request until it is answered, noting each try whose fate is unknown."""
+    give_up, pause = time.monotonic() + patience, _FIRST_PAUSE
+    while True:
+        try:
+            return client.call(request)
+        except RollwrightError as error:
+            if error.code not in _PASSING and (error.code not in _BROKEN_OFF or error.request_id):
+                raise
+            unanswered.append(error)
+            if time.monotonic() + pause > give_up:
+                raise
+        time.sleep(pause)
+        pause = min(2 * pause, _LONGEST_PAUSE)
+
+
+def _batch_of(actions: Sequence[pb.Action]) -> Sequence[pb.Action]:
+    """Return as many of the first actions as one call can take."""
+    size = 0
+    for count, action in enumerate(actions):
+        size += action.ByteSize()
+        if count == receipts.RECORD_ACTIONS or size > _BATCH_BYTES:
+            return actions[:count]
+    return actions
+
+
+def _parts(receipt: Receipt, withheld_body: bytes = b"") -> Parts:
+    return Parts(receipt.header, receipt.signature, receipt.body or withheld_body)
+
+
+def _check(links: Links, receipt: Parts, sent: pb.Action | None = None) -> None:
+    """Step to a receipt, which must be signed, whole and a record of the action that was sent."""
+    try:
+        header = links.follow(receipt)
+        links.require_signed(receipt)
+        body = receipts.read_body(receipt, header)
+        if sent is not None:
+            kind = sent.WhichOneof("kind") or "contribution"
+            if (getattr(body, kind), header.hidden) != (getattr(sent, kind), sent.hidden):
+                raise BadReceipt("it does not record the action that was sent")
+    except BadReceipt as error:
+        raise BadReceipt(f"the server sent a bad receipt: {error}") from None

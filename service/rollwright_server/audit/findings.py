@@ -1,0 +1,100 @@
+"""What verifying a transcript finds."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    """How far a transcript can be trusted."""
+
+    VERIFIED = "verified"
+    FAILED = "failed"
+    INCOMPLETE = "incomplete"
+    UNSUPPORTED = "unsupported"
+
+
+@dataclass(slots=True)
+class Contributed:
+    """A player's randomness, for that player to recognise."""
+
+    entry: int
+    player: str
+    text: str
+
+
+@dataclass(slots=True)
+class Edit:
+    """A GM's change to the cast, which no rule vouches for."""
+
+    entry: int
+    kind: str
+    summary: str
+    values: str
+
+
+@dataclass(slots=True)
+class Luck:
+    """How one size of die fell for one character. `who` is "" for dice that are nobody's.
+
+    Attributes:
+        margin: Fair dice average within this of `expected` about 19 times in 20.
+    """
+
+    who: str
+    sides: int
+    rolls: int
+    average: float
+    expected: float
+    margin: float
+
+
+@dataclass(slots=True)
+class LogFindings:
+    """How a transcript compares with audit logs. The lists hold positions.
+
+    Attributes:
+        forks: Where the logs hold a signed entry that differs from the transcript's.
+        omissions: Where they hold one beyond the transcript's end.
+        unlogged: How many of the transcript's entries are in no log.
+        unreadable: How many lines were torn, damaged or falsely signed.
+    """
+
+    files: int
+    forks: list[int] = field(default_factory=list)
+    omissions: list[int] = field(default_factory=list)
+    unlogged: int = 0
+    unreadable: int = 0
+
+
+@dataclass(slots=True)
+class Findings:
+    """The verdict on a transcript, and what a player would want to look over.
+
+    Attributes:
+        reasons: Why the verdict is not "verified".
+        bad_entry: The position of the first entry that failed.
+        bad_line: That entry's line in the file.
+        entries: How many entries passed, the opening and the close included.
+        hidden: How many of them were hidden.
+        withheld: How many of those have no body.
+        refused: How many are actions that were refused after they rolled.
+    """
+
+    verdict: Verdict = Verdict.INCOMPLETE
+    reasons: list[str] = field(default_factory=list)
+    bad_entry: int | None = None
+    bad_line: int | None = None
+    session_id: str = ""
+    fingerprint: str = ""
+    public_key: str = ""
+    game: str = ""
+    rules_version: int = 0
+    entries: int = 0
+    closed: bool = False
+    hidden: int = 0
+    withheld: int = 0
+    refused: int = 0
+    contributions: list[Contributed] = field(default_factory=list)
+    edits: list[Edit] = field(default_factory=list)
+    luck: list[Luck] = field(default_factory=list)
+    logs: LogFindings | None = None

@@ -1,0 +1,137 @@
+"""Checking what a transcript's bodies say, by playing the session again."""
+
+from collections.abc import Callable
+from typing import Any
+
+from google.protobuf.message import Message
+from google.protobuf.text_format import MessageToString
+
+from rollwright import receipts
+from rollwright.audit.v1.transcript_pb2 import Body, Opening, Ruling
+from rollwright.receipts import BadReceipt
+from rollwright_server.audit.derivation import FIRST_MIX, Secret, mixed
+from rollwright_server.audit.findings import Contributed, Edit, Findings
+from rollwright_server.audit.luck import Tally
+from rollwright_server.audit.rulings import Referee
+from rollwright_server.audit.wording import without_wording
+from rollwright_server.core.errors import Refusal
+from rollwright_server.core.text import quoted
+from rollwright_server.dice.sources import Dice, SeededDice, SuppliedDice
+
+# Is told each entry's position, and what happened in it.
+Narrator = Callable[[int, str], None]
+
+_GM_KINDS = ("add_character", "edit_character", "remove_character")
+_COMPACT_EVERY = 128
+
+
+class Replay:
+    """Plays entries in order, and raises `BadReceipt` at one that does not come out as recorded.
+
+    Args:
+        secret: What the transcript's last line reveals. Without the true secret, the rulings
+            are still checked, against the dice as they are stated.
+    """
+
+    def __init__(
+        self, opening: Opening, secret: bytes, findings: Findings, narrate: Narrator | None
+    ) -> None:
+        game = opening.table.WhichOneof("game")
+        if game is None:
+            raise BadReceipt("it names no game")
+        scene = getattr(opening.table, game)
+        try:
+            self._referee = Referee(game, scene)
+        except Refusal as error:
+            raise BadReceipt(f"its table is not valid: {error}") from None
+        self._game = findings.game = game
+        self._commitment = opening.commitment
+        self._secret = Secret(secret) if Secret(secret).commitment() == self._commitment else None
+        self._mix = FIRST_MIX
+        self._findings = findings
+        self._narrate = narrate
+        self.tally = Tally()
+        self.tally.meet(scene.cast)
+        if narrate:
+            narrate(0, f"The session opens. House rules: {_spelled_out(scene.house_rules)}")
+            for sheet in scene.cast:
+                narrate(0, f"In the cast: {_spelled_out(sheet)}")
+
+    def play(self, position: int, kind: str, body: Body, *, hidden: bool) -> None:
+        """Check an entry after the opening."""
+        content = body.WhichOneof("content")
+        if content == self._game:
+            told = self._act(position, kind, body, hidden)
+        elif content == "contribution" and kind == receipts.CONTRIBUTION:
+            player, text = body.contribution.player, body.contribution.text
+            self._mix = mixed(self._mix, text)
+            self._findings.contributions.append(Contributed(position, player, text))
+            told = f"{player!r} contributes {text!r}."
+        elif content == "closing" and kind == receipts.CLOSE:
+            if Secret(body.closing.secret).commitment() != self._commitment:
+                raise BadReceipt("its secret is not the one that the opening committed to")
+            self._findings.closed = True
+            told = "The session closes."
+        else:
+            raise BadReceipt(f"a {quoted(kind)} entry with this body cannot stand here")
+        if self._narrate:
+            self._narrate(position, f"(hidden) {told}" if hidden else told)
+        if not position % _COMPACT_EVERY:
+            self._referee.compact()
+
+    def withhold(self, position: int, kind: str) -> None:
+        """Pass over a hidden entry that has no body. It changed no sheet."""
+        self._findings.withheld += 1
+        if self._narrate:
+            self._narrate(position, f"(hidden) A {kind}, withheld.")
+
+    @property
+    def checks_dice(self) -> bool:
+        """Whether the dice are drawn from the secret, and not taken as stated."""
+        return self._secret is not None
+
+    def _act(self, position: int, kind: str, body: Body, hidden: bool) -> str:
+        action, recorded = getattr(body, self._game), body.ruling
+        if action.WhichOneof("kind") != kind:
+            raise BadReceipt(f"its action is not the {quoted(kind)} that its header names")
+        dice: Dice
+        if self._secret:
+            dice = SeededDice(self._secret.seed(self._mix, position))
+        else:
+            dice = SuppliedDice([die.face for die in recorded.dice])
+        ruling = Ruling()
+        response, refusal = self._referee.decide(action, dice, ruling, hidden=hidden)
+        if refusal and not dice.rolled:
+            raise BadReceipt(f"the rules refuse its action: {refusal}")
+        if without_wording(ruling) != recorded.SerializeToString():
+            raise BadReceipt(_difference(recorded, ruling, response.summary if response else ""))
+        if dice.rolled:
+            self.tally.add(ruling.dice[:], owned=kind != "roll")
+        if refusal:
+            self._findings.refused += 1
+            return f"A {kind} rolls, and is refused: {refusal}."
+        summary: str = response.summary
+        if kind in _GM_KINDS:
+            self._note_edit(position, kind, getattr(action, kind), response)
+        return summary
+
+    def _note_edit(self, position: int, kind: str, request: Any, response: Any) -> None:
+        values = ""
+        if sheet := self._referee.sheets.get(response.character_id):
+            self.tally.meet([sheet])
+            values = _spelled_out(request.character)
+        self._findings.edits.append(Edit(position, kind, response.summary, values))
+
+
+def _difference(recorded: Ruling, replayed: Ruling, summary: str) -> str:
+    for number, (stated, true) in enumerate(zip(recorded.dice, replayed.dice, strict=False), 1):
+        if (stated.sides, stated.face) != (true.sides, true.face):
+            return (
+                f"its die {number} is stated as {stated.face} on a d{stated.sides}, "
+                f"but should be {true.face} on a d{true.sides}"
+            )
+    return f"its ruling is not what the rules give ({summary or 'they refuse the action'})"
+
+
+def _spelled_out(message: Message) -> str:
+    return MessageToString(message, as_one_line=True, as_utf8=True)

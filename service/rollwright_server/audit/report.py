@@ -1,0 +1,73 @@
+"""A verifier's findings, for a player to read or a program to parse."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from rollwright_server.audit.findings import Findings, LogFindings, Luck, Verdict
+from rollwright_server.core.text import counted
+
+_VERIFIED = "every signature, die and ruling holds"
+_NOBODY = "(other dice)"
+
+
+def as_json(findings: Findings) -> dict[str, Any]:
+    """Return the findings with their names in lowerCamelCase, as in the API's JSON."""
+    return asdict(findings, dict_factory=lambda pairs: {_camel(name): v for name, v in pairs})
+
+
+def as_text(findings: Findings) -> Iterator[str]:
+    """Yield the lines of a report, the verdict first."""
+    return map(printable, _lines(findings))
+
+
+def printable(text: str) -> str:
+    """Escape anything that could drive a terminal: a transcript is a stranger's text."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def _lines(found: Findings) -> Iterator[str]:
+    yield f"{found.verdict}: {'; '.join(found.reasons) or _VERIFIED}"
+    if found.verdict is Verdict.UNSUPPORTED or found.bad_line is not None:
+        return
+    yield f"session      {found.session_id} ({found.game}, rules version {found.rules_version})"
+    yield f"fingerprint  {found.fingerprint}"
+    yield f"key          {found.public_key}"
+    yield f"entries      {found.entries:,} ({found.hidden:,} hidden, {found.refused:,} refused)"
+    yield f"logs         {_logs(found.logs)}"
+    if found.contributions:
+        yield from ("", "Contributions")
+    for each in found.contributions:
+        yield f"{each.entry:>4}. {each.player!r} gave {each.text!r}"
+    if found.edits:
+        yield from ("", "GM edits")
+    for edit in found.edits:
+        yield f"{edit.entry:>4}. {edit.summary} {edit.values}".rstrip()
+    if found.luck:
+        yield ""
+        yield from _luck(found.luck)
+
+
+def _logs(logs: LogFindings | None) -> str:
+    if logs is None:
+        return "none given, so forks were not looked for"
+    found = f"{counted(len(logs.forks), 'fork')}, {counted(len(logs.omissions), 'omission')}"
+    skipped = f", {counted(logs.unreadable, 'unreadable line')}" if logs.unreadable else ""
+    return f"{logs.files:,} read: {found}{skipped}"
+
+
+def _luck(rows: list[Luck]) -> Iterator[str]:
+    width = max(len(_NOBODY), *(len(row.who) for row in rows)) + 2
+    yield f"{'Luck':<{width}} {'die':>5} {'rolls':>8} {'average':>8}  expected"
+    for row in rows:
+        yield (
+            f"{'  ' + (row.who or _NOBODY):<{width}} {f'd{row.sides}':>5} {row.rolls:>8,} "
+            f"{row.average:>8.1f}  {row.expected:.1f} +/- {row.margin:.1f}"
+        )
+
+
+def _camel(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word.title() for word in rest)

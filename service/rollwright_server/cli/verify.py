@@ -1,0 +1,143 @@
+"""`rollwright verify`."""
+
+import argparse
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TextIO
+
+import orjson
+
+from rollwright.receipts import open_lines
+from rollwright_server.audit.findings import Verdict
+from rollwright_server.audit.report import as_json, as_text, printable
+from rollwright_server.audit.verifier import verify
+from rollwright_server.cli.audit_options import find_logs, hex_digits
+from rollwright_server.cli.main import CommandError
+from rollwright_server.cli.settings import path
+
+EXIT_CODES = {
+    Verdict.VERIFIED: 0,
+    Verdict.FAILED: 1,
+    Verdict.INCOMPLETE: 3,
+    Verdict.UNSUPPORTED: 4,
+}
+_LONG_ENTRIES = 10_000
+_KEY_FILE_LENGTH = 65_536
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the command's arguments."""
+    codes = ", ".join(f"{code} {verdict}" for verdict, code in EXIT_CODES.items())
+    parser.epilog = f"Exit codes: {codes}, and 2 for an error in the command itself."
+    parser.add_argument("file", metavar="FILE", help="the transcript, or - for stdin")
+    parser.add_argument(
+        "--key",
+        type=_keys,
+        action="extend",
+        default=[],
+        help="the operator's public key, or a file of them; may be repeated",
+    )
+    parser.add_argument(
+        "--fingerprint",
+        type=hex_digits("a fingerprint", 64),
+        help="the fingerprint that the host showed before play",
+    )
+    parser.add_argument(
+        "--log",
+        type=path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="PATH",
+        help="audit logs, exports or folders of them, to search for forks and omissions",
+    )
+    parser.add_argument("--entries", action="store_true", help="also tell what each entry records")
+    parser.add_argument("--json", action="store_true", help="print the findings as JSON")
+
+
+def run(options: argparse.Namespace) -> int:
+    """Verify the transcript, and return the verdict's exit code."""
+    story: list[dict[str, object]] = []
+
+    def narrate(position: int, text: str) -> None:
+        if options.json:
+            story.append({"entry": position, "summary": text})
+        else:
+            print(printable(f"{position:>4}. {text}"))
+
+    try:
+        with _rereadable(options.file) as file, _progress_bar() as progress:
+            findings = verify(
+                file,
+                options.key,
+                fingerprint=options.fingerprint,
+                logs=find_logs(options.log) if options.log else (),
+                narrate=narrate if options.entries else None,
+                progress=progress if sys.stderr.isatty() and not options.entries else None,
+            )
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        name = error.filename or options.file
+        raise CommandError(f"cannot read {name}: {error.strerror}") from None
+    if options.json:
+        print(
+            orjson.dumps(as_json(findings) | ({"story": story} if options.entries else {})).decode()
+        )
+    else:
+        print(*as_text(findings), sep="\n")
+    return EXIT_CODES[findings.verdict]
+
+
+def _keys(text: str) -> list[str]:
+    """Take a public key, or the name of a file of them. No error quotes what may be a secret."""
+    public_key = hex_digits("a public key, as `rollwright key` prints it,", 64)
+    try:
+        return [public_key(text)]
+    except argparse.ArgumentTypeError:
+        if not os.path.isfile(text):  # noqa: PTH113 - Path's own raises on a very long name.
+            raise
+    try:
+        with open_lines(text) as file:
+            words = file.read(_KEY_FILE_LENGTH).split()
+    except OSError as error:
+        raise argparse.ArgumentTypeError(f"cannot read {text}: {error.strerror}") from None
+    return [public_key(word) for word in words or [""]]
+
+
+@contextmanager
+def _rereadable(name: str) -> Iterator[TextIO]:
+    with open_lines(sys.stdin.fileno() if name == "-" else Path(name)) as file:
+        if file.seekable():
+            yield file
+            return
+        with tempfile.TemporaryFile("w+", encoding="utf-8") as copy:
+            shutil.copyfileobj(file, copy)
+            copy.seek(0)
+            yield copy
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """Yield a function that shows progress. The bar is slow to load, so only long files get one."""
+    with ExitStack() as stack:
+        bar = None
+
+        def show(done: int, total: int) -> None:
+            nonlocal bar
+            if total < _LONG_ENTRIES:
+                return
+            if bar is None:
+                from rich.console import Console
+                from rich.progress import Progress
+
+                bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+                bar.add_task("Verifying", total=total)
+            bar.update(bar.task_ids[0], completed=done)
+
+        yield show
