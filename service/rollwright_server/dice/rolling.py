@@ -1,21 +1,13 @@
 """Rolling a dice expression."""
 
-from typing import NamedTuple
-
 from rollwright_server.core import limits
 from rollwright_server.core.errors import InvalidArgument
 from rollwright_server.dice.expression import OPERATORS, Expression, Group
 from rollwright_server.dice.notation import parse
 from rollwright_server.dice.sources import Dice
 
-
-class RolledGroup(NamedTuple):
-    """A group's dice as they fell, with the positions of those dropped."""
-
-    group: Group
-    values: list[int]
-    dropped: list[int]
-    total: int
+# A group, its dice as they fell, the positions of those dropped, and the sum of the rest.
+RolledGroup = tuple[Group, list[int], list[int], int]
 
 
 def parse_field(text: str, field: str) -> Expression:
@@ -50,7 +42,7 @@ def roll_expression(
                 limit = f"{limits.EXPRESSION_DICE:,}"
                 raise InvalidArgument(field, f"exploded past the limit of {limit} dice")
             groups.append(rolled)
-            value = rolled.total
+            value = rolled[-1]
         if not -limits.TOTAL <= value <= limits.TOTAL:
             raise InvalidArgument(field, f"too large for a total; the limit is {limits.TOTAL:,}")
         stack.append(value)
@@ -81,8 +73,8 @@ def _roll_group(group: Group, dice: Dice, purpose: str, last_allowed: int) -> Ro
     if group.offset:
         values = [face + group.offset for face in values]
     if not group.selector:
-        return RolledGroup(group, values, [], sum(values))
+        return group, values, [], sum(values)
     ranked = sorted(range(len(values)), key=values.__getitem__)
     kept = group.kept_ranks(len(values))
     dropped = sorted(ranked[: kept.start] + ranked[kept.stop :])
-    return RolledGroup(group, values, dropped, sum(values) - sum(values[i] for i in dropped))
+    return group, values, dropped, sum(map(values.__getitem__, ranked[kept.start : kept.stop]))

@@ -5,7 +5,7 @@ from typing import Any
 from rollwright.dice.v1.dice_pb2 import RollRequest, RollResponse
 from rollwright_server.core.calls import Call
 from rollwright_server.core.validation import Validator
-from rollwright_server.dice.rolling import RolledGroup, parse_field, roll_expression
+from rollwright_server.dice.rolling import parse_field, roll_expression
 from rollwright_server.dice.sources import Dice
 from rollwright_server.referee.game import dice_of
 from rollwright_server.referee.turn import Turn
@@ -34,26 +34,32 @@ def _roll(request: RollRequest, response: RollResponse, dice: Dice) -> str:
     expression = parse_field(request.expression, "expression")
     total, groups = roll_expression(expression, dice, "", "expression")
     response.total = total
-    summary = expression.wording[0]
-    for rolled, wording in zip(groups, expression.wording[1:], strict=True):
+    wording = iter(expression.wording)
+    summary = next(wording)
+    for group, values, dropped, subtotal in groups:
         pool = response.pools.add()
-        pool.notation = rolled.group.notation
-        pool.label = rolled.group.label
-        pool.values.extend(rolled.values)
-        pool.dropped.extend(rolled.dropped)
-        pool.total = rolled.total
-        summary += f" ({_describe(rolled)}){wording}"
+        pool.notation = group.notation
+        pool.values.extend(values)
+        pool.total = subtotal
+        if group.label:
+            pool.label = group.label
+        if dropped:
+            pool.dropped.extend(dropped)
+        summary += f" ({_describe(values, dropped, subtotal)}){next(wording)}"
     return f"{summary} = {total}"
 
 
-def _describe(rolled: RolledGroup) -> str:
-    values, dropped = rolled.values, rolled.dropped
+def _describe(values: list[int], dropped: list[int], total: int) -> str:
     if not 0 < len(values) <= _VALUES_SHOWN:
-        return f"{len(values):,} dice, making {rolled.total}"
+        return f"{len(values):,} dice, making {total}"
     if not dropped:
-        return ", ".join(map(str, values))
-    kept = ", ".join([str(value) for i, value in enumerate(values) if i not in dropped])
-    return f"{kept or 'none'}; dropped {', '.join([str(values[i]) for i in dropped])}"
+        return _listed(values)
+    kept = _listed([value for i, value in enumerate(values) if i not in dropped])
+    return f"{kept or 'none'}; dropped {_listed([values[i] for i in dropped])}"
+
+
+def _listed(values: list[int]) -> str:
+    return str(values)[1:-1]
 
 
 ROLL = Call(RollRequest, roll)
