@@ -6,7 +6,7 @@ from typing import TypeVar
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 from google.protobuf.message import Message
 
-from rollwright.d100.v1.character_pb2 import Character, HouseRules
+from rollwright.d100.v1.character_pb2 import Character, HouseRules, Item
 from rollwright_server.core import limits
 from rollwright_server.core.errors import InvalidArgument
 from rollwright_server.core.names import require_distinct
@@ -50,12 +50,19 @@ def admit(sheet: Character, _house: HouseRules) -> None:
         name_shield(sheet)
     if sheet.pinned_by and sheet.pinned_by == sheet.id:
         raise InvalidArgument("pinned_by", "nobody can pin themselves")
+    for item in sheet.gear[:]:
+        item.quantity = quantity_of(item)
     _admit_names(sheet)
 
 
 def name_shield(sheet: Character) -> None:
     """Give a sheet's shield its default name, if it has none."""
     sheet.shield.name = sheet.shield.name or "shield"
+
+
+def quantity_of(item: Item) -> int:
+    """Return how many of an item there are, which is one unless it says."""
+    return item.quantity if item.HasField("quantity") else 1
 
 
 def require_room(entries: Sized, field: str) -> None:

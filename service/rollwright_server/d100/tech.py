@@ -8,7 +8,7 @@ from rollwright_server.core.limits import capped
 from rollwright_server.core.names import find_named, normalise
 from rollwright_server.core.text import counted
 from rollwright_server.d100.actions import require_time, spend_action
-from rollwright_server.d100.sheets import D100Turn, add_entry, name_shield
+from rollwright_server.d100.sheets import D100Turn, add_entry, name_shield, quantity_of
 from rollwright_server.d100.states import switch
 from rollwright_server.referee.look_up import not_on_sheet
 from rollwright_server.referee.turn import called
@@ -109,12 +109,10 @@ def _stow(goods: Goods, sheet: Character) -> Goods:
         return add_entry(sheet.weapons, goods, "weapon")
     stock = find_named(goods.name, sheet.gear)
     if stock is None:
-        return add_entry(sheet.gear, goods, "item")
+        stock = add_entry(sheet.gear, goods, "item")
+        stock.quantity = quantity_of(goods)
+        return stock
     if stock.level != goods.level:
         raise InvalidArgument("item.level", f"the sheet has {stock.name} at level {stock.level}")
-    stock.quantity = capped(_quantity(stock) + _quantity(goods))
+    stock.quantity = capped(stock.quantity + quantity_of(goods))
     return stock
-
-
-def _quantity(item: Item) -> int:
-    return item.quantity if item.HasField("quantity") else 1
