@@ -71,6 +71,7 @@ def test_an_empty_object_and_a_zero_are_present():
         ("{}".encode("utf-16"), "", "UTF-8"),
         (b"[" * 100_000, "", "nested too deeply"),
         (b'{"rating": ' + b"9" * 5000 + b"}", "", "too many digits"),
+        (b'{"modifiers": [' + b"{}," * 300_000 + b"{}]}", "", "250,000 objects"),
         (b"[]", "", "expected an object"),
         (b"null", "", "not null"),
         (b'{"ratng": 5}', "ratng", "'rating'"),
@@ -145,3 +146,18 @@ print(to_json(Character(skills={f"s{n}": n for n in random.sample(range(50), 50)
 assert not {"grpc", "uvicorn"} & set(sys.modules)
 """
     assert len({subprocess.check_output([sys.executable, "-c", script]) for _ in range(3)}) == 1
+
+
+def test_threads_may_race_to_write_the_first_answer():
+    script = """
+import sys, time
+from concurrent.futures import ThreadPoolExecutor
+from rollwright.scene.v1.scene_pb2 import PlayResponse
+from rollwright_server.transport.json_codec import to_json
+sys.setswitchinterval(1e-5)
+def write(n):
+    time.sleep(n / 500)
+    return to_json(PlayResponse(d100={"results": [{"check": {}}], "cast": [{}]}))
+assert len(set(ThreadPoolExecutor(40).map(write, range(40)))) == 1
+"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -1,15 +1,18 @@
 """Starting, refusing to start, and stopping."""
 
+import argparse
+import re
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import grpc
 import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
-from rollwright_server.cli import main
+from rollwright_server.cli import main, serve
 from tests.support.server import PATIENCE, ROLLWRIGHT, environment, running_server, wait_until
 from tests.transport.callers import PROTOCOLS, call, health, http_head, http_socket, roll_of
 from tests.transport.certificates import self_signed
@@ -133,3 +136,12 @@ def test_the_process_exits_if_a_listener_dies(tmp_path, listener):
         wait_until(lambda: call(server, "grpc", timeout=1) and server.process.poll() is not None)
         assert server.process.returncode == 1
         assert server.wait_for_log(event="a thread died")["cause"] == "RuntimeError"
+
+
+def test_the_manual_lists_every_setting():
+    parser = argparse.ArgumentParser(add_help=False)
+    serve.configure(parser)
+    manual = (Path(__file__).parents[2] / "docs/operating.md").read_text("utf-8")
+    options = re.findall(r"--[a-z-]+", parser.format_usage())
+    assert "--host" in options
+    assert [option for option in options if f"`{option}`" not in manual] == []

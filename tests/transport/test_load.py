@@ -7,12 +7,14 @@ from contextlib import ExitStack
 import grpc
 import pytest
 
+from rollwright.scene.v1.scene_pb2 import PlayRequest
 from tests.support.server import PATIENCE, running_server, wait_until
 from tests.transport.callers import PROTOCOLS, ROLL, call, health, http_head, http_socket, roll_of
 from tests.transport.rigged import rigged_server
 
 THREADS = 4
 WAIT = roll_of("wait")
+PLAY = "rollwright.scene.v1.SceneService/Play"
 INFO = "rollwright.info.v1.InfoService/GetInfo"
 
 
@@ -107,3 +109,11 @@ def test_unfinished_uploads_cannot_fill_the_memory():
             )
         server.wait_for_log(code="RESOURCE_EXHAUSTED")
         assert call(server, "connect").code == "OK"
+
+
+def test_a_run_of_small_requests_with_large_answers_counts_as_long_calls(tmp_path):
+    with ThreadPoolExecutor(8) as pool, rigged_server(tmp_path, "--max-queue", 0) as (server, gate):
+        occupy(server, gate, pool, THREADS)
+        scene = PlayRequest(d100={"actions": [{"roll": {"expression": "9000d6"}}]})
+        codes = [call(server, "connect", scene.SerializeToString(), PLAY).code for _ in range(2)]
+    assert codes == ["OK", "RESOURCE_EXHAUSTED"]

@@ -10,6 +10,7 @@ import re
 import threading
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
 from time import perf_counter
 from typing import Any
 
@@ -26,8 +27,10 @@ from rollwright_server.transport.logs import cause_of
 
 REQUEST_ID = "x-request-id"
 
-# A request up to this size is answered in a few milliseconds, unless its call is marked slow.
+# A request or an answer up to this size is a few milliseconds' work.
 _SMALL_BYTES = 16 * 1024
+# Parsed, a request can take a hundred times its size. Those above this take turns.
+_HUGE_BYTES = 512 * 1024
 # Python runs one thread at a time. A few let short calls and disk waits pass a long scene.
 _LONG_CALL_THREADS = 4
 
@@ -55,6 +58,10 @@ class Visit:
         self.headers = headers
         given = headers.get(REQUEST_ID)
         self.request_id = given if given and _is_request_id(given) else random.randbytes(8).hex()
+
+    def unpack(self, body: bytes) -> bytes:
+        """Take the request out of its framing and compression."""
+        return body
 
     def decode(self, kind: type[Message], data: bytes) -> Message:
         """Read the request."""
@@ -93,6 +100,9 @@ class Dispatcher:
         self.journal = journal
         self._places = threading.Semaphore(self.long_call_room)
         self._threads = ThreadPoolExecutor(_LONG_CALL_THREADS, "long-call")
+        self._one_at_a_time = threading.Lock()
+        # A small request can be much work, as 10000d6 is. A run of them shows in the answers.
+        self._last_was_large = dict.fromkeys(self.calls.values(), False)
 
     def admit(self, visit: Visit, path: str) -> Call:
         """Return the call to answer, if there is one and this caller may make it."""
@@ -103,8 +113,9 @@ class Dispatcher:
 
     def answer(self, visit: Visit, call: Call, data: bytes) -> bytes | Future[bytes]:
         """Answer a short call at once. Queue a long one, or shed it if the queue is full."""
-        if not (call.slow or visit.compressed or len(data) > _SMALL_BYTES):
-            return _work(visit, call, data)
+        large = visit.compressed or len(data) > _SMALL_BYTES
+        if not (call.slow or large or self._last_was_large[call]):
+            return self._work(visit, call, visit.unpack(data))
         if not self._places.acquire(blocking=False):
             raise errors.Overloaded
         LONG_CALLS.inc()
@@ -133,9 +144,28 @@ class Dispatcher:
         """Finish the long calls that have started, and drop the rest."""
         self._threads.shutdown(cancel_futures=True)
 
+    def _work(self, visit: Visit, call: Call, data: bytes) -> bytes:
+        visit.require_wanted()
+        response = call.answer(visit.decode(call.request, data))
+        binary = to_binary(response)
+        self._last_was_large[call] = len(binary) > _SMALL_BYTES
+        if len(binary) > limits.MESSAGE_BYTES:
+            limit = f"{limits.MESSAGE_BYTES:,} bytes"
+            raise InvalidArgument(
+                "", f"the answer would be over the limit of {limit}; ask for less"
+            )
+        return visit.encode(response, binary)
+
     def _long_work(self, visit: Visit, call: Call, data: bytes) -> bytes:
         try:
-            return _work(visit, call, data)
+            visit.require_wanted()
+            data = visit.unpack(data)
+            with self._one_at_a_time if len(data) > _HUGE_BYTES else nullcontext():
+                return self._work(visit, call, data)
+        except Refusal as refusal:
+            # Its stack would keep the parsed request in memory until a full collection.
+            refusal.__traceback__ = refusal.__context__ = None
+            raise
         finally:
             LONG_CALLS.dec()
             self._places.release()
@@ -150,13 +180,3 @@ class Dispatcher:
             **facts,
         }
         self.journal.add(level, line, visit.headers.get("traceparent"))
-
-
-def _work(visit: Visit, call: Call, data: bytes) -> bytes:
-    visit.require_wanted()
-    response = call.answer(visit.decode(call.request, data))
-    binary = to_binary(response)
-    if len(binary) > limits.MESSAGE_BYTES:
-        limit = f"{limits.MESSAGE_BYTES:,} bytes"
-        raise InvalidArgument("", f"the answer would be over the limit of {limit}; ask for less")
-    return visit.encode(response, binary)

@@ -24,7 +24,8 @@ from rollwright_server.transport.tls import Tls
 
 _WAITING_CALLS = 256
 _SPARE_THREADS = 32
-_BACKLOG = 256
+_BACKLOG = 1_000  # Calls without a thread, past which more are shed.
+_PENDING_CALLS = 5_000
 
 _HEALTH = "grpc.health.v1.Health"
 # The two versions of reflection have the same messages.
@@ -34,6 +35,10 @@ _OPTIONS = (
     ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
     ("grpc.enable_channelz", 0),  # Statistics that nothing reads.
     ("grpc.max_concurrent_streams", _WAITING_CALLS // 2),  # One connection cannot fill the room.
+    ("grpc.http.overload_protection", 0),  # Would reset streams at random, well below that limit.
+    # Calls that grpcio holds before we see them. It cancels any more, by default from 1,000.
+    ("grpc.server.max_pending_requests", _PENDING_CALLS),
+    ("grpc.server.max_pending_requests_hard_limit", _PENDING_CALLS),
     ("grpc.keepalive_time_ms", 60_000),  # Finds the clients that vanished without a word.
 )
 

@@ -14,6 +14,9 @@ import grpc
 
 from rollwright_server.transport.errors import Cancelled
 
+# On a busy server, even a prompt client's message may take a while to reach its thread.
+_UNSEATED_SECONDS = 1
+
 
 class Workers(Executor):
     """Runs grpcio's jobs on threads that are started as they are needed.
@@ -57,8 +60,8 @@ class Workers(Executor):
 class WaitingRoom:
     """The calls whose thread is waiting for the client to send a message.
 
-    When the room is full, the call that has waited longest is cancelled, so stalled clients
-    displace only each other.
+    When the room is full, the calls that have waited longest are soon cancelled, so stalled
+    clients displace only each other.
     """
 
     def __init__(self, seats: int) -> None:
@@ -67,9 +70,6 @@ class WaitingRoom:
 
     def receive(self, messages: Iterator[Any], context: grpc.ServicerContext) -> Any:
         """Return the client's next message, or None if it has no more."""
-        if len(self._since) >= self._seats:
-            for oldest in list(self._since)[: -self._seats + 1]:
-                oldest.cancel()
         self._since[context] = monotonic()
         try:
             return next(messages, None)
@@ -80,6 +80,8 @@ class WaitingRoom:
 
     def cancel_stalled(self, seconds: float) -> None:
         """Cancel the calls that have waited this long."""
-        for context, since in self._since.copy().items():
-            if monotonic() - since > seconds:
+        waiting = self._since.copy()
+        for position, (context, since) in enumerate(waiting.items()):
+            unseated = position < len(waiting) - self._seats
+            if monotonic() - since > (min(seconds, _UNSEATED_SECONDS) if unseated else seconds):
                 context.cancel()

@@ -103,11 +103,13 @@ class ConnectVisit(Visit):
                 raise InvalidArgument("", f"{self._timeout_header} cannot be {quoted(timeout)}")
             self.deadline = self.started + int(found[1]) * _SECONDS[found[2] or "m"]
 
-    def decode(self, kind: type[Message], data: bytes) -> Message:
-        if self.compressed:
-            data = _decompressed(data)
+    def unpack(self, body: bytes) -> bytes:
+        data = _decompressed(body) if self.compressed else body
         if len(data) > limits.MESSAGE_BYTES:
             raise errors.TooLarge
+        return data
+
+    def decode(self, kind: type[Message], data: bytes) -> Message:
         return (from_json if self.media_type.endswith("json") else from_binary)(kind, data)
 
     def encode(self, response: Message, binary: bytes) -> bytes:
@@ -153,13 +155,13 @@ class GrpcWebVisit(ConnectVisit):
     _timeout_header = "grpc-timeout"
     _timeout = re.compile(r"([0-9]{1,8})([HMSmun])")
 
-    def decode(self, kind: type[Message], data: bytes) -> Message:
-        message = data[_FRAME.size :]
-        if data[: _FRAME.size] == _FRAME.pack(0, len(message)):
+    def unpack(self, body: bytes) -> bytes:
+        message = body[_FRAME.size :]
+        if body[: _FRAME.size] == _FRAME.pack(0, len(message)):
             self.compressed = False  # The header only says what a flagged frame would use.
-        elif not (self.compressed and data.startswith(_FRAME.pack(_COMPRESSED, len(message)))):
+        elif not (self.compressed and body.startswith(_FRAME.pack(_COMPRESSED, len(message)))):
             raise InvalidArgument("", "the body is not exactly one whole gRPC-Web message")
-        return super().decode(kind, message)
+        return super().unpack(message)
 
     def reply(self, answer: bytes) -> Reply:
         return self._framed(_frame(0, answer), "grpc-status: 0\r\n")

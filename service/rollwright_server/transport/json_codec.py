@@ -10,17 +10,18 @@ import math
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import protobuf
-from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor, FileDescriptor
+from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor
 from google.protobuf.message import Message
-from protobuf.wkt import FileDescriptorProto, FileDescriptorSet
 
 from rollwright_server.core.errors import InvalidArgument
 from rollwright_server.core.names import suggestion
 from rollwright_server.core.text import listed, quoted
 from rollwright_server.core.wire import MessageT, to_binary
+
+if TYPE_CHECKING:
+    import protobuf
 
 # Turns a parsed JSON value into what a message's constructor takes.
 Reader = Callable[[Any], Any]
@@ -29,10 +30,14 @@ Reader = Callable[[Any], Any]
 _parse = json.JSONDecoder(object_pairs_hook=tuple).decode
 _NUMERAL = re.compile(r"-?[0-9]{1,20}(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _LONGEST_NAME = 64
+# More than real play fits in a request. Each "{}" becomes hundreds of bytes of message.
+_MOST_OBJECTS = 250_000
 
 
 def from_json(kind: type[MessageT], data: bytes) -> MessageT:
     """Parse a message, or raise InvalidArgument with the place that is wrong."""
+    if data.count(b"{") > _MOST_OBJECTS:
+        raise InvalidArgument("", f"the JSON holds more than {_MOST_OBJECTS:,} objects")
     try:
         value = _parse(data.decode("utf-8-sig"))
     except UnicodeDecodeError:
@@ -53,35 +58,11 @@ def to_json(message: Message) -> bytes:
 
 
 @cache
-def _twin(message: Descriptor) -> type[protobuf.Message[Any]]:
-    """Return the message's class in protobuf-py, whose JSON writer is native code."""
-    found = _registry(message.file).message(message.full_name)
-    assert found is not None
-    return found.type
+def _twin(message: Descriptor) -> "type[protobuf.Message[Any]]":
+    # It is slow to load, and a command that only reads JSON has no need of it.
+    from rollwright_server.transport.json_twins import twin_of
 
-
-@cache
-def _registry(root: FileDescriptor) -> protobuf.Registry:
-    files: dict[str, FileDescriptorProto] = {}
-
-    def add(file: FileDescriptor) -> None:
-        if file.name in files:
-            return
-        for dependency in file.dependencies:
-            add(dependency)
-        files[file.name] = FileDescriptorProto.from_binary(file.serialized_pb)
-        name_fields(files[file.name].message_type, file.message_types_by_name)
-
-    def name_fields(copies: Any, originals: Any) -> None:
-        # Generated Python leaves out the JSON names, and protobuf-py does not derive them.
-        for copy in copies:
-            original = originals[copy.name]
-            for field in copy.field:
-                field.json_name = original.fields_by_name[field.name].json_name
-            name_fields(copy.nested_type, original.nested_types_by_name)
-
-    add(root)
-    return FileDescriptorSet(file=list(files.values())).to_registry()
+    return twin_of(message)
 
 
 def _syntax_problem(error: json.JSONDecodeError) -> str:
