@@ -1,8 +1,8 @@
 """The Go and C++ clients against real servers, with the Python client to compare.
 
 A driver's arguments are the address, the token, and the files of the CA, a client certificate
-and its key. For each line `METHOD JSON` it prints a line of JSON: {"answer": ...}, or else the
-error's code, message, field and rule.
+and its key; the variable PLAINTEXT turns TLS off. For each line `METHOD JSON` it prints a line
+of JSON: {"answer": ...}, or else the error's code, message, field and rule.
 """
 
 import json
@@ -110,13 +110,17 @@ def test_mutual_tls(roll, secrets, tls_server):
         assert roll(server.grpc_address, ca=ca) == "UNAVAILABLE"
 
 
-def test_a_token_goes_in_the_clear_only_to_loopback(roll, server, secrets, token):
+def test_a_token_goes_in_the_clear_only_to_loopback_or_when_asked(
+    roll, secrets, token, monkeypatch
+):
     with running_server("--token-file", secrets / "token") as plain:
         assert roll(plain.grpc_address, token=token) == 7
-    # The clients take this spelling of the same server for a remote one.
-    remote = f"dns:///{server.grpc_address}"
-    assert roll(remote) == 7
-    assert roll(remote, token=token) == "UNAVAILABLE"
+        # The clients take this spelling of the same server for a remote one.
+        remote = f"dns:///{plain.grpc_address}"
+        assert roll(remote) == "UNAUTHENTICATED"
+        assert roll(remote, token=token) == "UNAVAILABLE"
+        monkeypatch.setenv("PLAINTEXT", "1")
+        assert roll(remote, token=token) == 7
 
 
 @pytest.mark.parametrize("bad", ["two\nlines", "naïve"])

@@ -6,6 +6,7 @@
 #include <rollwright/client.h>
 #include <rollwright/scene/v1/scene.grpc.pb.h>
 
+#include <cstdlib>
 #include <fstream>
 #include <future>
 #include <iostream>
@@ -65,6 +66,7 @@ int main(int, char** argv) {
   options.ca_pem = Read(argv[3]);
   options.cert_pem = Read(argv[4]);
   options.key_pem = Read(argv[5]);
+  if (std::getenv("PLAINTEXT")) options.tls = false;
   const rollwright::Client client(argv[1], options);
   for (std::string path, json; std::cin >> path && std::getline(std::cin, json);) {
     std::cout << Call(client, path, json) << std::endl;

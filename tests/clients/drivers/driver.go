@@ -58,6 +58,7 @@ func call(conn *grpc.ClientConn, path, body string) map[string]any {
 
 func main() {
 	options := rollwright.Options{Token: os.Args[2], CAFile: os.Args[3]}
+	options.Plaintext = os.Getenv("PLAINTEXT") != ""
 	if cert, key := os.Args[4], os.Args[5]; cert != "" {
 		pair := must(tls.LoadX509KeyPair(cert, key))
 		options.TLS = &tls.Config{Certificates: []tls.Certificate{pair}}
