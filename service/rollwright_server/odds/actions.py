@@ -61,4 +61,6 @@ def get_action_odds(request: pb.GetActionOddsRequest) -> pb.GetActionOddsRespons
         call.ClearField("dice")
     report = Report()
     table[kind](call, report, budget)
-    return report.finish(budget.deepest)
+    response = report.finish(budget.deepest)
+    budget.require_room(response.ByteSize())
+    return response

@@ -10,7 +10,7 @@ from rollwright_server.odds.budget import product_price
 from rollwright_server.odds.weights import Weights
 
 # One multiplication holds the interpreter's lock throughout, so each is kept to milliseconds.
-_BLOCK_BYTES = 16 * 1024
+_BLOCK_BYTES = 32 * 1024
 
 
 class Shape(NamedTuple):

@@ -1,6 +1,7 @@
 """What one query may cost. Work is priced from its size before it is done, never from a clock.
 
-Prices are in microseconds of one ordinary core, so a query gets the same answer on any machine.
+So a query gets the same answer on any machine. Prices are in steps, each of which is a few
+operations of the interpreter, and `_STEPS` of them take a current core about `MILLISECONDS`.
 `python -m tests.bench.odds_budget` compares them with the time really taken.
 """
 
@@ -14,11 +15,11 @@ EXPLOSION_DEPTH = 1_000
 # A variance has twice the digits, and Python by default reads and writes no more than 4,300.
 DIGITS = 2_000
 
+_STEPS = 500_000
 _DIGITS_PER_BIT = log10(2)
-# An outcome in JSON, less the digits of its fraction.
-_OUTCOME_BYTES = 110
-# The rest of an answer: its named chances, means, variances and summary.
-_RESERVED_BYTES = 64 * 1024
+# An outcome's bytes, less its fraction, whose numerator is as a rule somewhat the shorter part.
+_OUTCOME_BYTES = 32
+_DIGITS_PER_DENOMINATOR_DIGIT = 1.87
 
 
 def product_price(bits: float, other_bits: float) -> float:
@@ -39,18 +40,19 @@ class Budget:
         self.asked_depth = asked_depth
         self.deepest: int | None = None
         self.field = ""
-        self.spent = 0.0
-        self._bytes = float(_RESERVED_BYTES)
+        self._steps = 0.0
+        self._bytes = 0.0
         self._dice = 0
 
-    def spend(self, microseconds: float) -> None:
-        """Pay for work that is about to be done, or refuse the query."""
-        self.foresee(microseconds)
-        self.spent += microseconds
+    @property
+    def milliseconds(self) -> float:
+        """The time that the work paid for so far is expected to take."""
+        return MILLISECONDS * self._steps / _STEPS
 
-    def foresee(self, microseconds: float) -> None:
-        """Refuse the query now if work that is sure to come could not be paid for."""
-        if self.spent + microseconds > MILLISECONDS * 1_000:
+    def spend(self, steps: float) -> None:
+        """Pay for work that is yet to be done, or refuse the query."""
+        self._steps += steps
+        if self._steps > _STEPS:
             raise self._refusal(f"would take more than the limit of {MILLISECONDS} ms to work out")
 
     def follow_dice(self, dice: int) -> None:
@@ -69,11 +71,16 @@ class Budget:
     def write(self, fractions: int, bits: float) -> None:
         """Pay for reducing and writing out fractions with denominators of this many bits."""
         self.require_digits(bits)
-        self._bytes += fractions * (_OUTCOME_BYTES + 2 * bits * _DIGITS_PER_BIT)
-        if self._bytes > limits.MESSAGE_BYTES:
+        digits = _DIGITS_PER_DENOMINATOR_DIGIT * bits * _DIGITS_PER_BIT
+        self._bytes += fractions * (_OUTCOME_BYTES + digits)
+        self.require_room(self._bytes)
+        self.spend(fractions * (4 + bits / 130 + bits * bits / 200_000))
+
+    def require_room(self, size: float) -> None:
+        """Refuse an answer, foreseen or written, of more bytes than a client would take."""
+        if size > limits.MESSAGE_BYTES:
             limit = f"{limits.MESSAGE_BYTES // 2**20} MiB"
             raise self._refusal(f"could need an answer larger than the limit of {limit}")
-        self.spend(fractions * (3.5 + bits / 130 + bits * bits / 200_000))
 
     def _refusal(self, problem: str) -> InvalidArgument:
         advice = "" if self.deepest is None else ", or a lower explosion_depth"

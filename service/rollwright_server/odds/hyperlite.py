@@ -1,6 +1,7 @@
 """The odds of Hyperlite's tests, competitions, fights and wounds."""
 
 from collections import Counter, defaultdict
+from copy import deepcopy
 from fractions import Fraction
 from math import prod
 from typing import Any
@@ -105,10 +106,9 @@ def fight(request: pb.FightRequest, report: Report, budget: Budget) -> None:
 def _rehearse(request: Any) -> tuple[Any, HouseRules]:
     """Play a test up to its roll, and return the response so far and the house rules."""
     turn = HYPERLITE.open_turn(request, NoDice())
-    dice, turn.house.dice = turn.house.dice, "d1"  # A house may roll a plain number, with no die.
-    response = until_dice(HYPERLITE, request, turn)
-    turn.house.dice = dice
-    return response, turn.house
+    house, turn.house = turn.house, deepcopy(turn.house)
+    turn.house.dice = "d1"  # A house may roll a plain number, which has no die to stop at.
+    return until_dice(HYPERLITE, request, turn), house
 
 
 def _plan_rolls(house: HouseRules, rollers: int, budget: Budget) -> Plan:

@@ -132,7 +132,7 @@ class Pool:
             price += (
                 sides * (0.8 + product_price(bits, bits)) + kept * product_price(dice, dice) * 4
             )
-            price += sides * kept * (1 + product_price(dice, bits))
+            price += sides * kept * (2 + product_price(dice, bits))
             price += kept * kept / 2 * (0.4 + kept / 60 + product_price(dice, kept))
             price += sides * kept * kept / 2 * (0.25 + product_price(2 * kept, bits) + bits / 4_000)
         return price

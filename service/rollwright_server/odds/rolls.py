@@ -48,4 +48,5 @@ def get_roll_odds(request: pb.GetRollOddsRequest) -> pb.GetRollOddsResponse:
         report.write_chance(response.unresolved, "unresolved", 1 - followed)
         sentences.append(report.describe_unresolved(response))
     response.summary = " ".join(sentences)
+    budget.require_room(response.ByteSize())
     return response

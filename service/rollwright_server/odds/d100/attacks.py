@@ -12,9 +12,10 @@ from rollwright_server.d100.defenses import Defender
 from rollwright_server.d100.exchanges import Attacker
 from rollwright_server.d100.game import D100
 from rollwright_server.d100.sheets import D100Turn
-from rollwright_server.odds.budget import Budget, product_price
-from rollwright_server.odds.d100.bodies import WOUND_PRICE, Forces
-from rollwright_server.odds.d100.duels import BOUT_BITS, Roll, grade_chances, rolls_of
+from rollwright_server.odds.budget import Budget
+from rollwright_server.odds.d100.attack_price import pay_for_attack
+from rollwright_server.odds.d100.bodies import Forces
+from rollwright_server.odds.d100.duels import Roll, grade_chances, rolls_of
 from rollwright_server.odds.d100.targets import CRITICAL, FUMBLE, HIT, Fate, Target
 from rollwright_server.odds.rehearsal import LoadedDice
 from rollwright_server.odds.report import Report
@@ -41,20 +42,14 @@ def attack(request: pb.AttackRequest, report: Report, budget: Budget) -> None:
     planned = Forces(blow.source, budget, len(defenders))
     if len(defenders) > 1:
         budget.field = "area" if request.area else "parts"
-    budget.require_digits(
-        (1 if request.area else len(defenders)) * (planned.shape.bits + BOUT_BITS)
-    )
-    budget.spend(400 * len(defenders) + 3 * planned.shape.values)
-    budget.foresee(len(defenders) * planned.shape.values * 2 * WOUND_PRICE)
+    pay_for_attack(request, attacker, defenders, planned.shape, budget)
     forces = planned.count(turn.house)
-    targets = {
-        key: Target(sheet, attacker, blow, forces, turn, budget) for key, sheet in sheets.items()
-    }
+    targets = {key: Target(sheet, attacker, blow, forces, turn) for key, sheet in sheets.items()}
     line = [(targets[id(defender.sheet)], defender) for defender in defenders]
     if request.area:
         _over_area(line, _rolls(request, attacker, rated, turn), report)
     else:
-        _report_endings(_in_parts(request, attacker, rated, line, turn, budget), report, budget)
+        _report_endings(_in_parts(request, attacker, rated, line, turn), report)
 
 
 def _rolls(
@@ -85,7 +80,6 @@ def _in_parts(
     rated: CheckResult,
     line: list[tuple[Target, Defender]],
     turn: D100Turn,
-    budget: Budget,
 ) -> list[Ending]:
     """Play each part in turn. All that links two targets is a fumble that ends the attack."""
     going: Ending = {target: certain(target.start) for target, _ in line}
@@ -96,11 +90,7 @@ def _in_parts(
             continue
         if request.parts:
             rated.rating = request.parts[position].rating
-        before = budget.spent
         fates = target.exchange(going[target], _rolls(request, attacker, rated, turn), defender)
-        if position:  # Fates only multiply, so each further part on this target costs as much.
-            to_come = sum(later is target for later, _ in line[position + 1 :])
-            budget.foresee(to_come * (budget.spent - before))
         if fumble_ends:
             endings.append(going | {target: fates.only(lambda fate: fate.events & FUMBLE)})
             fates = fates.only(lambda fate: not fate.events & FUMBLE)
@@ -116,13 +106,7 @@ def _fumble_disarms(attacker: Attacker, turn: D100Turn) -> bool:
     return double.weapon is not None and bool(weapons.trouble(double.weapon))
 
 
-def _report_endings(endings: list[Ending], report: Report, budget: Budget) -> None:
-    bits = sum(fates.denominator.bit_length() for fates in endings[-1].values())
-    each_fate = 1.5 + 2 * product_price(bits / 2, bits / 2)
-    each_target = 40 + 60 * product_price(bits / 2, bits / 2)
-    budget.spend(
-        sum(each_target + each_fate * len(f.counts) for ending in endings for f in ending.values())
-    )
+def _report_endings(endings: list[Ending], report: Report) -> None:
     spared = dict.fromkeys(_EVENT_NAMES, Fraction())
     branches: dict[Target, list[tuple[Fraction, Weights[Fate]]]] = {t: [] for t in endings[-1]}
     followed = Fraction()

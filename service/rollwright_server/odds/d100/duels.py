@@ -5,6 +5,7 @@ rolls come down to a dozen duels, each judged once, on ranks that compare as the
 """
 
 from collections import Counter, defaultdict
+from functools import lru_cache
 from typing import NamedTuple
 
 from rollwright.d100.v1.character_pb2 import HouseRules
@@ -47,11 +48,10 @@ Bout = tuple[Duel, Duel]
 
 def graded(rating: int, target: int, house: HouseRules, fumbles_from: int = 0) -> Weights[Roll]:
     """Grade every face of the percentile die."""
-    master, counts = percentile.is_master(rating, house), Counter[Roll]()
-    for face in range(1, percentile.SIDES + 1):
-        outcome = percentile.grade(face, target, master, fumbles_from)
-        counts[Roll(outcome, percentile.standing(face, outcome))] += 1
-    return Weights(counts, percentile.SIDES)
+    master, faces = percentile.is_master(rating, house), range(1, percentile.SIDES + 1)
+    outcomes = [percentile.grade(face, target, master, fumbles_from) for face in faces]
+    counts = Counter(zip(outcomes, map(percentile.standing, faces, outcomes), strict=True))
+    return Weights({Roll(*roll): count for roll, count in counts.items()}, percentile.SIDES)
 
 
 def rolls_of(check: CheckResult, house: HouseRules, fumbles_from: int = 0) -> Weights[Roll]:
@@ -79,9 +79,7 @@ class Opposition:
         rolls = rolls or certain(Roll(OUTCOME_FAILURE, 0))
         self._denominator = rolls.denominator
         self._failures = [
-            (_FAILED, roll.outcome == OUTCOME_FUMBLE, count)
-            for roll, count in rolls.counts.items()
-            if not roll.standing
+            rolls.counts.get(Roll(outcome, 0), 0) for outcome in (OUTCOME_FUMBLE, OUTCOME_FAILURE)
         ]
         self._successes = Ladder(rolls.only(_standing).map(_standing).counts)
 
@@ -115,14 +113,16 @@ class Opposition:
 
     def _meet(self, roll: Roll) -> list[tuple[Duel, int]]:
         outcome, standing = roll
-        lower, level, higher = self._successes.split(standing)
-        replies = (_LOWER, False, lower), (_LEVEL, False, level), (_HIGHER, False, higher)
-        rank = _LEVEL if standing else _FAILED
-        return [
-            (Duel(outcome, rank, opposing, fumble), count)
-            for opposing, fumble, count in (*self._failures, *replies)
-            if count
-        ]
+        duels = _duels(outcome, _LEVEL if standing else _FAILED)
+        counts = *self._failures, *self._successes.split(standing)
+        return [each for each in zip(duels, counts, strict=True) if each[1]]
+
+
+@lru_cache(maxsize=8)
+def _duels(outcome: Outcome, rank: int) -> list[Duel]:
+    """List a roll's duels with a fumble, a failure, and a lower, level and higher success."""
+    ranks = _FAILED, _LOWER, _LEVEL, _HIGHER
+    return [Duel(outcome, rank, _FAILED, True), *[Duel(outcome, rank, r, False) for r in ranks]]
 
 
 def _standing(roll: Roll) -> int:

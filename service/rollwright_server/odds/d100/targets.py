@@ -18,17 +18,15 @@ from rollwright_server.d100.exchanges import Attacker, Blow
 from rollwright_server.d100.percentile import Outcome
 from rollwright_server.d100.sheets import D100Turn
 from rollwright_server.d100.shields import Contact
-from rollwright_server.odds.budget import Budget, product_price
-from rollwright_server.odds.d100.bodies import WOUND_PRICE, Body, Dummy, Force, Wound
-from rollwright_server.odds.d100.duels import Duel, Opposition, Roll, graded
+from rollwright_server.odds.d100.bodies import Body, Dummy, Force, Wound
+from rollwright_server.odds.d100.duels import Bout, Duel, Opposition, Roll, graded
 from rollwright_server.odds.report import Report
 from rollwright_server.odds.weights import Weights, certain
 
 # What has happened to a target so far, as bits.
 HIT, CRITICAL, FUMBLE = 1, 2, 4
 _EVENTS = {OUTCOME_CRITICAL: CRITICAL, OUTCOME_FUMBLE: FUMBLE}
-# The fractions in a target's odds besides those of each amount of damage.
-_FIGURES = 8
+_NO_HARM = Harm()
 
 # A target's sheet, serialised, as blows have left its shield and weapons.
 Gear = bytes
@@ -83,21 +81,19 @@ class Target:
         blow: Blow,
         forces: Weights[Force],
         turn: D100Turn,
-        budget: Budget,
     ) -> None:
         self._sheet = sheet
         self._attacker = attacker
         self._blow = blow
         self._forces = forces
         self._turn = turn
-        self._budget = budget
         self._dummy = Dummy(sheet, turn)
         self._has_shield = sheet.HasField("shield")
         self._prone = sheet.prone
-        self._gear_price = 12 + sheet.ByteSize() / 100 + len(sheet.skills) / 2
         self.start = Fate(Body.of(sheet), self._gear(), 0, 0)
         # These last for one query, whose budget bounds them.
         self._land = cache(self._land_afresh)
+        self._hurt = cache(self._hurt_afresh)
         self._load = cache(self._load_afresh)
         self._opposition = cache(self._oppose)
 
@@ -109,10 +105,12 @@ class Target:
         self, fates: Weights[Fate], attacks: Weights[Roll], defender: Defender
     ) -> Weights[Fate]:
         """Follow each fate through one more exchange."""
-        clashes = cache(partial(self._clashes, attacks, attacks, defender))
+        again = self._again(attacks, defender)
+        clashes = cache(lambda g: self._judge(self._opposition(g.check).bouts(attacks, again), g))
         results = cache(lambda body, guard: self._results(body, clashes(guard), defender))
         fumble = cache(partial(self._fumble_defense, defender))
 
+        @cache
         def step(body: Body, gear: Gear) -> Weights[Fate]:
             if not self.is_attacked(body):
                 return certain(Fate(body, gear, 0, 0))
@@ -122,20 +120,14 @@ class Target:
                 left = fumble(body, gear) if defense_fumbled else gear
                 return Fate(after, left if load is None else self._load(left, load), amount, events)
 
-            outcomes = results(body, self._guard(body, gear, defender))
-            self._budget.spend(len(outcomes.counts) * 1.8)
-            return outcomes.map(settle)
+            return results(body, self._guard(body, gear, defender)).map(settle)
 
         def follow(fate: Fate) -> Weights[Fate]:
             body, gear, damage, events = fate
-            return steps[body, gear].map(
+            return step(body, gear).map(
                 lambda new: Fate(new.body, new.gear, damage + new.damage, events | new.events)
             )
 
-        steps = {state: step(*state) for state in {fate[:2] for fate in fates.counts}}
-        bits = max(each.denominator for each in steps.values()).bit_length()
-        each_pair = 2 + 2 * product_price(fates.denominator.bit_length(), bits)
-        self._budget.spend(sum(4 + each_pair * len(steps[f[:2]].counts) for f in fates.counts))
         return fates.then(follow)
 
     def misses(self, attacks: Weights[Roll], defender: Defender) -> dict[Roll, Fraction]:
@@ -145,25 +137,28 @@ class Target:
             return dict.fromkeys(attacks.counts, Fraction(1))
         guard = self._guard(body, gear, defender)
 
-        @cache
-        def missed(bout: tuple[Clash, Clash]) -> Weights[bool]:
-            return self._results(body, certain(bout), defender).map(lambda r: not r.events & HIT)
+        opposition, again = self._opposition(guard.check), self._again(attacks, defender)
+        out_of = self._forces.denominator
 
-        return {
-            roll: self._clashes(certain(roll), attacks, defender, guard).then(missed).chance(bool)
-            for roll in attacks.counts
-        }
+        @cache
+        def missed(bout: Bout) -> int:
+            results = self._results(body, self._judge(certain(bout), guard), defender)
+            return int(out_of * results.chance(lambda result: not result.events & HIT))
+
+        def chance(roll: Roll) -> Fraction:
+            bouts = opposition.bouts(certain(roll), again)
+            ways = sum([count * missed(bout) for bout, count in bouts.counts.items()])
+            return Fraction(ways, out_of * bouts.denominator)
+
+        return {roll: chance(roll) for roll in attacks.counts}
 
     def report(self, fates: Weights[Fate], report: Report) -> None:
         """Give the target's odds."""
-        self._budget.spend(150 + 4 * len(fates.counts))
         chances = {"hit": fates.chance(lambda fate: fate.events & HIT)}
         if self._has_shield:
             gears = fates.map(lambda fate: fate.gear)
             chances["shield_broken"] = gears.chance(lambda g: Character.FromString(g).shield.broken)
         wounds = fates.map(lambda fate: Wound(fate.damage, fate.body))
-        amounts = {wound.amount for wound in wounds.counts}
-        self._budget.write(len(amounts) + _FIGURES, wounds.denominator.bit_length())
         self._dummy.report(wounds, report, chances, harmed=True)
 
     def _gear(self) -> Gear:
@@ -174,51 +169,34 @@ class Target:
         return self._sheet.SerializeToString(deterministic=True)
 
     def _equip(self, gear: Gear) -> Character:
-        self._budget.spend(self._gear_price)
         self._sheet.ParseFromString(gear)
         return self._sheet
 
     def _guard(self, body: Body, gear: Gear, defender: Defender) -> Guard:
-        self._budget.spend(self._guard_price(defender))
         body.put_on(self._equip(gear))
         exchange, attacker = pb.Exchange(), self._attacker
         rolled = raise_guard(exchange, defender, attacker.sheet, attacker.has_firearm, self._turn)
         check = None if rolled is None else (exchange.defense.rating, exchange.defense.target)
         return Guard(exchange.defense_kind, check)
 
-    def _guard_price(self, defender: Defender) -> float:
-        lists = len(self._sheet.weapons) + len(defender.choices.modifiers)
-        return 30 + 2 * lists + (0 if defender.leader is None else len(defender.leader.skills))
-
     def _oppose(self, check: tuple[int, int] | None) -> Opposition:
-        self._budget.spend(200)
         return Opposition(None if check is None else graded(*check, self._turn.house))
 
-    def _clashes(
-        self, attacks: Weights[Roll], again: Weights[Roll], defender: Defender, guard: Guard
-    ) -> Weights[tuple[Clash, Clash]]:
-        """Count the first clashes, each with the one that a reroll would put in its place."""
-        may_reroll = self._blow.killing and defender.choices.reroll_killing_blow
-        self._budget.spend(len(attacks.counts) * (20 if may_reroll else 7) + 50)
-        house = self._turn.house
+    def _again(self, attacks: Weights[Roll], defender: Defender) -> Weights[Roll] | None:
+        """Return the attack roll made afresh, unless there is no need to count rerolls at all."""
+        return attacks if self._blow.killing and defender.choices.reroll_killing_blow else None
 
+    def _judge(self, bouts: Weights[Bout], guard: Guard) -> Weights[tuple[Clash, Clash]]:
         def judge(duel: Duel) -> Clash:
-            contact = shields.contact(duel.rank, duel.opposing_rank, guard.kind, house)
+            contact = shields.contact(duel.rank, duel.opposing_rank, guard.kind, self._turn.house)
             return Clash(duel.outcome, contact, duel.opposing_fumble)
 
-        bouts = self._opposition(guard.check).bouts(attacks, again if may_reroll else None)
-        clashes = {duel: judge(duel) for bout in bouts.counts for duel in bout}
-        return bouts.map(lambda bout: (clashes[bout[0]], clashes[bout[1]]))
+        return bouts.map(lambda bout: (judge(bout[0]), judge(bout[1])))
 
     def _results(
         self, body: Body, bouts: Weights[tuple[Clash, Clash]], defender: Defender
     ) -> Weights[Result]:
         """Roll the damage of each first clash that is no miss, and take any reroll."""
-        forces = self._forces
-        rolling = [bout for bout in bouts.counts if bout[0].contact is not Contact.MISS]
-        landings = len({clash for bout in rolling for clash in bout}) * (WOUND_PRICE + 4)
-        each_force = landings + len(rolling) * (3.5 + forces.denominator.bit_length() / 2_000)
-        self._budget.spend(len(forces.counts) * each_force + 6 * len(bouts.counts))
 
         def follow(bout: tuple[Clash, Clash]) -> Weights[Result]:
             first, second = bout
@@ -231,22 +209,26 @@ class Target:
                     return self._land(body, second, force)[0]
                 return result
 
-            return forces.map(land)
+            return self._forces.map(land)
 
         return bouts.then(follow)
 
     def _land_afresh(self, body: Body, clash: Clash, force: Force) -> tuple[Result, Harm]:
         outcome, contact, defense_fumbled = clash
-        wound, harm, events = Wound(0, body), Harm(), _EVENTS.get(outcome, 0)
-
-        def assess(harm: Harm, sheet: Character) -> None:
-            exchanges.assess(harm, contact, outcome == OUTCOME_CRITICAL, self._blow, sheet)
-
+        wound, harm, events = Wound(0, body), _NO_HARM, _EVENTS.get(outcome, 0)
         if contact in shields.HITS:
-            wound, harm = self._dummy.hurt(body, force, assess, self._blow.killing)
+            wound, harm = self._hurt(body, contact, outcome == OUTCOME_CRITICAL, force)
             events |= HIT
         load = force if contact in shields.MEETS_SHIELD else None
         return Result(wound, events, defense_fumbled, load), harm
+
+    def _hurt_afresh(
+        self, body: Body, contact: Contact, critical: bool, force: Force
+    ) -> tuple[Wound, Harm]:
+        def assess(harm: Harm, sheet: Character) -> None:
+            exchanges.assess(harm, contact, critical, self._blow, sheet)
+
+        return self._dummy.hurt(body, force, assess, self._blow.killing)
 
     def _load_afresh(self, gear: Gear, force: Force) -> Gear:
         shields.load_shield(pb.Exchange(), self._equip(gear), force.as_harm(), self._turn)
@@ -254,7 +236,6 @@ class Target:
 
     def _fumble_defense(self, defender: Defender, body: Body, gear: Gear) -> Gear:
         """Learn what a fumbled defence breaks, by playing one against an attack that failed."""
-        self._budget.spend(2 * self._guard_price(defender))
         sheet = self._equip(gear)
         body.put_on(sheet)
         feint = self._attacker._replace(blow=None)

@@ -1,0 +1,90 @@
+"""Odds: a whole answer, with its fractions written out, as a multiple of icepool's rate."""
+
+import icepool
+
+from rollwright.odds.v1.odds_pb2 import GetActionOddsRequest, GetRollOddsRequest
+from rollwright_server.dice.notation import parse
+from rollwright_server.odds.actions import get_action_odds
+from rollwright_server.odds.rolls import get_roll_odds
+from tests.bench.rig import alternate, seconds
+
+# Everything at once: a block, a shield's limit, armour, criticals and a killing blow's reroll.
+FULL_ATTACK = GetActionOddsRequest(
+    d100={
+        "attack": {
+            "attacker": {"id": "kai", "skills": {"Sword": 70}},
+            "defender": {
+                "id": "rex",
+                "health": 6,
+                "armor": 2,
+                "skills": {"Parry": 50},
+                "shield": {"dr": 2, "limit": 8},
+            },
+            "weapon": {"name": "katana", "skill": "Sword", "damage": "2d6+1"},
+            "defense": {"kind": "DEFENSE_KIND_SHIELD", "reroll_killing_blow": True},
+            "killing_blow": True,
+        }
+    }
+)
+OPPOSED = GetActionOddsRequest(d100={"oppose": {"first": {"rating": 70}, "second": {"rating": 50}}})
+
+
+def cold_seconds(answer, request):
+    """Time one answer. No odds are kept from one query to the next, only parsed notation."""
+    parse.cache_clear()
+    return seconds(lambda: answer(request))
+
+
+def full_attack_seconds():
+    """Time a full attack's odds, cold and in this process."""
+    return cold_seconds(get_action_odds, FULL_ATTACK)
+
+
+def d(sides):
+    """Return a new die, since icepool keeps its sums on the die itself."""
+    return icepool.Die(range(1, sides + 1))
+
+
+def opposed_by_icepool():
+    def standing(rating):
+        return d(100).map(lambda roll: 100 + roll if roll <= 2 else roll * (roll <= rating))
+
+    def winner(first, second):
+        return (first > second) - (first < second) if first or second else 2
+
+    return icepool.map(winner, standing(70), standing(50))
+
+
+def clear_icepool():
+    icepool.math.comb_row_cache.clear()
+    vars(icepool.evaluator.sum_evaluator).pop("_cache", None)
+
+
+def speedup(answer, request, theirs):
+    def cold_icepool():
+        clear_icepool()
+        return seconds(theirs)
+
+    return alternate(cold_icepool, lambda: cold_seconds(answer, request))
+
+
+def run():
+    rolls = [
+        ("50d20", lambda: 50 @ d(20), "at least 10"),
+        ("100d6", lambda: 100 @ d(6), "at least 10"),
+        ("30d12+40d8", lambda: 30 @ d(12) + 40 @ d(8), "at least 10"),
+        ("20d10kh10", lambda: d(10).highest(20, 10), "at least 2"),
+        ("12d20dh3", lambda: d(20).lowest(12, 9), "at least 2"),
+        ("4d6kh3", lambda: d(6).highest(4, 3), "at least 2"),
+    ]
+    return [
+        *[
+            (text, speedup(get_roll_odds, GetRollOddsRequest(expression=text), theirs), target)
+            for text, theirs, target in rolls
+        ],
+        (
+            "An opposed d100 check",
+            speedup(get_action_odds, OPPOSED, opposed_by_icepool),
+            "at least 10",
+        ),
+    ]

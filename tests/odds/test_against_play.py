@@ -1,0 +1,134 @@
+"""Odds must equal, as fractions, what comes of playing an action with every combination of dice.
+
+A defended attack with a reroll has a million combinations. So most cases shrink the percentile
+die, for play and odds alike, to one that still has every grade, and a few keep all 100 sides.
+"""
+
+import pytest
+
+from rollwright.odds.v1.odds_pb2 import GetActionOddsRequest
+from rollwright_server.core.errors import Refusal
+from rollwright_server.d100 import percentile
+from rollwright_server.odds.actions import ACTIONS, get_action_odds
+from tests.odds.enumeration import READERS, TooMany, answered, played
+from tests.odds.small_actions import D100Maker, HyperliteMaker
+
+ATTACKS = ("autohit", "area", "parts")
+SMALL_DIE = {"SIDES": 5, "CRITICAL_UP_TO": 1, "FUMBLE_FROM": 5, "MASTERY": 5}
+SMALL_HELP = dict(zip(percentile.HELP, (3, 1, -1, -3), strict=True))
+
+
+@pytest.fixture
+def small_die(monkeypatch):
+    for name, value in (SMALL_DIE | {"HELP": SMALL_HELP}).items():
+        monkeypatch.setattr(percentile, name, value)
+    return SMALL_DIE["SIDES"]
+
+
+def require_same_refusal(query, error):
+    with pytest.raises(type(error)) as raised:
+        get_action_odds(query)
+    assert vars(raised.value) == vars(error)
+
+
+def compare(game, kind, fields, depth=None, **options):
+    """Require the same odds, or the same refusal. Tell whether there were odds to compare."""
+    kind = "attack" if kind in ATTACKS else kind
+    query = GetActionOddsRequest(**{game: {kind: fields}}, explosion_depth=depth)
+    try:
+        expected = played(game, kind, getattr(getattr(query, game), kind), **options)
+    except TooMany:
+        return False
+    except Refusal as error:
+        require_same_refusal(query, error)
+        return False
+    assert answered(get_action_odds(query)) == expected, fields
+    return True
+
+
+def compare_many(game, kind, maker, cases, most):
+    compared = sum(compare(game, kind, maker.make(kind), most=most) for _ in range(cases))
+    assert compared >= cases / 2
+
+
+def test_every_action_with_odds_is_compared():
+    assert {g: set(kinds) for g, kinds in ACTIONS.items()} == {
+        g: set(r) for g, r in READERS.items()
+    }
+
+
+@pytest.mark.parametrize("kind", READERS["hyperlite"])
+def test_hyperlite(kind):
+    compare_many("hyperlite", kind, HyperliteMaker(kind), cases=25, most=1_500)
+
+
+@pytest.mark.parametrize("kind", [*READERS["d100"], *ATTACKS])
+def test_d100_with_a_small_die(kind, small_die):
+    cases = {"attack": 100, "area": 15, "parts": 20}.get(kind, 40)
+    compare_many("d100", kind, D100Maker(kind, small_die), cases, most=2_500)
+
+
+@pytest.mark.parametrize(
+    ("kind", "cases"),
+    [
+        *[(kind, 10) for kind in ("check", "first_aid", "apply_damage", "prepare_shortcut")],
+        *[(kind, 1) for kind in ("oppose", "cooperate", "maneuver", "cast_spell")],
+    ],
+)
+def test_d100_with_all_100_sides(kind, cases):
+    compare_many("d100", kind, D100Maker(f"{kind} in full", 100), cases, most=30_000)
+
+
+def duel(skill, defender, weapon, **defense):
+    return {
+        "attacker": {"id": "kai", "skills": {"Sword": skill}},
+        "defender": {"id": "rex", "health": 2} | defender,
+        "weapon": {"skill": "Sword"} | weapon,
+        "defense": {"reroll_killing_blow": True} | defense,
+        "killing_blow": True,
+    }
+
+
+def test_a_dodged_sword_with_all_100_sides():
+    fields = duel(70, {"health": 5, "armor": 2, "skills": {"Dodge": 50}}, {"damage": "1d2*4"})
+    assert compare("d100", "attack", fields | {"defense": {}})
+
+
+def test_a_rerolled_block_with_all_100_sides():
+    defender = {"skills": {"Parry": 96}, "armor": 1, "shield": {"dr": 1, "limit": 3}}
+    assert compare("d100", "attack", duel(0, defender, {"damage": "4"}, kind=3))
+
+
+def test_an_autohit_with_all_100_sides():
+    assert compare(
+        "d100", "attack", duel(30, {"health": 9}, {"autohit": 20}, kind=5) | {"killing_blow": False}
+    )
+
+
+@pytest.mark.parametrize(
+    ("defender", "kind"),
+    [
+        pytest.param({"shield": {"dr": 1, "limit": 3}, "round": {}}, 3, id="the load adds up"),
+        pytest.param({"shield": {"dr": 1, "limit": 3}}, 3, id="outside a round it does not"),
+        pytest.param({"weapons": [{"name": "club", "skill": "Parry"}]}, 2, id="a parry breaks"),
+    ],
+)
+def test_three_parts_against_one_guard(defender, kind, small_die):
+    defender |= {"health": 4, "skills": {"Parry": 4, "Dodge": 2}}
+    fields = duel(9, defender, {"damage": "2"}, kind=kind, reroll_killing_blow=False)
+    assert compare("d100", "attack", fields | {"parts": [{"rating": 3}] * 3})
+
+
+@pytest.mark.parametrize("depth", [0, 2])
+def test_exploding_damage_leaves_the_same_remainder(depth, small_die):
+    def too_deep(dice):
+        return dice.count([2, 2]) > depth
+
+    attack = duel(4, {"skills": {"Dodge": 3}}, {"damage": "2d2!kh2-1"})
+    assert compare("d100", "attack", attack, depth, too_deep=too_deep)
+    spell = {"system": "Sword", "path": "Sword", "cost": 1, "effect": {"damage": "1d2!"}}
+    target = {"character": attack["defender"], "reroll_killing_blow": True}
+    cast = {"caster": attack["attacker"], "spell": spell, "targets": [target], "killing_blow": True}
+    assert compare("d100", "cast_spell", cast, depth, too_deep=too_deep)
+    test = HyperliteMaker(0).test_target() | {"ability": 2, "house_rules": {"dice": "2d2!"}}
+    assert compare("hyperlite", "test_target", test, depth, too_deep=too_deep)
