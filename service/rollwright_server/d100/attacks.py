@@ -83,7 +83,7 @@ def _attack_area(
 ) -> None:
     """Meet each defence with the same attack roll. A reroll counts for its own target alone."""
     turn.cite("D19")
-    turn.say(f"{called(attacker.sheet)} attacks an area{exchanges.with_weapon(attacker)}.")
+    turn.say(f"{called(attacker.sheet)} attacks an area{exchanges.manner(attacker)}.")
     opening = pb.Exchange(attack=rated)
     exchanges.roll_attack(opening, attacker, request, request.difficulty, turn)
     exchanges.conclude_attack(opening, attacker, turn)

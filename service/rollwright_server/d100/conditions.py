@@ -3,7 +3,8 @@
 from rollwright.d100.v1.character_pb2 import Character
 from rollwright.d100.v1.effects_pb2 import STATE_EXHAUSTED, STATE_FATIGUED
 from rollwright_server.d100.sheets import D100Turn
-from rollwright_server.d100.states import Changes, note, switch
+from rollwright_server.d100.states import Changes, note, record, switch
+from rollwright_server.referee.turn import called
 
 FATIGUE_PENALTY = -5
 EXHAUSTION_PENALTY = -15
@@ -30,12 +31,15 @@ def tire(sheet: Character, changes: Changes, turn: D100Turn) -> None:
     sheet.fatigue += 1
     sheet.recovery.condition_minutes = 0
     turn.cite("D44")
-    note(changes, sheet, STATE_FATIGUED, True, turn)
+    record(changes, sheet, STATE_FATIGUED, True)
+    turn.say(f"{called(sheet)} is fatigued (level {sheet.fatigue}).")
 
 
 def exhaust(sheet: Character, changes: Changes, turn: D100Turn) -> None:
     """Put exhaustion in the place of any fatigue, and restart the time to recover (D45)."""
-    sheet.fatigue = 0
+    if sheet.fatigue:
+        sheet.fatigue = 0
+        record(changes, sheet, STATE_FATIGUED, False)
     sheet.recovery.condition_minutes = 0
     turn.cite("D45")
     switch(changes, sheet, STATE_EXHAUSTED, True, turn)

@@ -18,7 +18,7 @@ from rollwright_server.core.errors import InvalidArgument
 from rollwright_server.core.text import one_line
 from rollwright_server.d100 import percentile
 from rollwright_server.d100.sheets import D100Turn
-from rollwright_server.d100.states import Changes, note, switch
+from rollwright_server.d100.states import Changes, note, record, switch
 from rollwright_server.dice.expression import Expression
 from rollwright_server.dice.rolling import parse_field, roll_amount
 from rollwright_server.referee.turn import called
@@ -144,14 +144,23 @@ def inflict(
     if victim.aiming:
         turn.cite("D25")
         switch(changes, victim, STATE_AIMING, False, turn)
-    if health > 0:
-        return
+    if health <= 0:
+        _fell(harm, victim, was_conscious, killing_blow and is_lethal(harm), changes, turn)
+
+
+def _fell(
+    harm: Harm, victim: Character, was_conscious: bool, dies: bool, changes: Changes, turn: D100Turn
+) -> None:
+    """Report what reaching 0 health or less does. Of a death, the summary says only that."""
     turn.cite("D12")
-    if was_conscious:
-        note(changes, victim, STATE_UNCONSCIOUS, True, turn)
-    if is_injuring(harm):
-        switch(changes, victim, STATE_INJURED, True, turn)
-    if killing_blow and is_lethal(harm):
+    newly_injured = is_injuring(harm) and not victim.injured
+    victim.injured |= newly_injured
+    for state, gained in ((STATE_UNCONSCIOUS, was_conscious), (STATE_INJURED, newly_injured)):
+        if gained and dies:
+            record(changes, victim, state, True)
+        elif gained:
+            note(changes, victim, state, True, turn)
+    if dies:
         switch(changes, victim, STATE_DEAD, True, turn)
 
 

@@ -72,7 +72,9 @@ def _choose(
     kind = choices.kind
     if not is_able(sheet):
         turn.cite("D12")
-    elif not choices.unaware and kind != pb.DEFENSE_KIND_NONE:
+    elif choices.unaware:
+        turn.say(f"{called(sheet)} is unaware.")
+    elif kind != pb.DEFENSE_KIND_NONE:
         if kind in PARRIES:
             turn.cite("D28")
             try:
@@ -80,7 +82,7 @@ def _choose(
             except _Impossible as reason:
                 _fall_back(exchange, f"{called(sheet)} cannot parry: {reason}.", turn)
         turn.cite("D30")
-        if firearm or not (sheet.pinned_by or choices.room == pb.ROOM_NONE):
+        if not sheet.pinned_by and (firearm or choices.room != pb.ROOM_NONE):
             return pb.DEFENSE_KIND_DODGE, "Dodge", None
         obstacle = "is pinned" if sheet.pinned_by else "has no room"
         _fall_back(exchange, f"{called(sheet)} {obstacle}, and cannot dodge.", turn)
@@ -134,6 +136,7 @@ def _roller(
     if leader is sheet or leader is attacker or not is_able(leader):
         _fall_back(exchange, f"{called(leader)} cannot lead this defence.", turn)
         return sheet
+    turn.say(f"{called(leader)} leads the defence.")
     return leader
 
 

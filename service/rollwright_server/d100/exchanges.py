@@ -13,10 +13,10 @@ from rollwright_server.d100.actions import require_able
 from rollwright_server.d100.attempts import TACTICS
 from rollwright_server.d100.defenses import PARRIES, Defender, Guard, raise_guard
 from rollwright_server.d100.percentile import Difficulty
-from rollwright_server.d100.rerolls import reroll
+from rollwright_server.d100.rerolls import describe_reroll, reroll
 from rollwright_server.d100.sheets import D100Turn
 from rollwright_server.d100.shields import Contact
-from rollwright_server.d100.states import switch
+from rollwright_server.d100.states import record, switch
 from rollwright_server.referee.turn import called
 
 AIM_BONUS = 20
@@ -95,7 +95,7 @@ def begin(
     who, weapon = called(attacker.sheet), attacker.weapon
     if weapon is not None and (problem := weapons.trouble(weapon)):
         return _skip(exchange, f"{who}'s {weapon.name} is {problem}", turn)
-    turn.say(f"{who} {verb} {called(victim)}{with_weapon(attacker)}.")
+    turn.say(f"{who} {verb} {called(victim)}{manner(attacker)}.")
     return True
 
 
@@ -108,9 +108,14 @@ def face(exchange: pb.Exchange, victim: Character, turn: D100Turn) -> bool:
     return True
 
 
-def with_weapon(attacker: Attacker) -> str:
-    """Word what an attack is made with, if anything."""
-    return "" if attacker.weapon is None else f" ({attacker.weapon.name})"
+def manner(attacker: Attacker) -> str:
+    """Word what an attack is made with, and anything else that is declared with it."""
+    details = [] if attacker.weapon is None else [attacker.weapon.name]
+    if attacker.blow is not None and attacker.blow.killing:
+        details.append("to kill")
+    if attacker.roller is not attacker.sheet:
+        details.append(f"led by {called(attacker.roller)}")
+    return f" ({', '.join(details)})" if details else ""
 
 
 def rate_attack(check: CheckResult, attacker: Attacker) -> None:
@@ -138,7 +143,7 @@ def roll_attack(
     if sheet.aiming:
         turn.cite("D25")
         sheet.aiming = False
-        exchange.changes.add(character_id=sheet.id, state=effects_pb2.STATE_AIMING, gained=False)
+        record(exchange.changes, sheet, effects_pb2.STATE_AIMING, False)
         if attacker.weapon is not None:
             from_rules.append((AIM_BONUS, "aim"))
     checks.set_target(check, attacker.roller, difficulty, request.modifiers, turn, *from_rules)
@@ -182,10 +187,12 @@ def resolve(
             contact = _contact(exchange, turn)
             assess(harm, contact, exchange.attack.outcome == OUTCOME_CRITICAL, blow, victim)
 
+    if guard is None and exchange.HasField("reroll"):
+        turn.say(describe_reroll(exchange.reroll, victim))
+        if attack_concluded:
+            turn.say(f"{checks.describe(exchange.attack, attacker.roller)}.")
     if not attack_concluded:
         conclude_attack(exchange, attacker, turn)
-    elif exchange.HasField("reroll") and guard is None:
-        turn.say(f"{checks.describe(exchange.attack, attacker.roller)}.")
     if guard is not None:
         _conclude_defense(exchange, attacker, victim, guard, turn)
     exchange.hit = contact in shields.HITS
@@ -215,7 +222,7 @@ def calls_for_reroll(harm: Harm, contact: Contact, blow: Blow, defender: Defende
 
 def _skip(exchange: pb.Exchange, reason: str, turn: D100Turn) -> bool:
     exchange.skipped = reason
-    turn.say(f"An attack is skipped: {reason}.")
+    turn.say(f"Skipped, as {reason}.")
     return False
 
 
@@ -228,7 +235,11 @@ def _conclude_defense(
     exchange: pb.Exchange, attacker: Attacker, victim: Character, guard: Guard, turn: D100Turn
 ) -> None:
     check, kind, changes = exchange.defense, exchange.defense_kind, exchange.changes
+    if exchange.HasField("reroll"):
+        turn.say(describe_reroll(exchange.reroll, victim))
     checks.conclude(check, guard.roller, turn)
+    if check.success and exchange.attack.success:
+        turn.say(_comparison(checks.standing(exchange.attack), checks.standing(check)))
     if check.outcome == OUTCOME_FUMBLE:
         turn.cite("D32")
         if kind == pb.DEFENSE_KIND_DODGE:
@@ -246,6 +257,16 @@ def _conclude_defense(
             )
 
 
+def _comparison(attack: int, defense: int) -> str:
+    if attack == defense:
+        return "It is a tie, so the defence holds."
+    return f"The {'attack' if attack > defense else 'defence'} is the better roll."
+
+
+def _stopped(harm: Harm) -> str:
+    return "the autohit" if harm.autohit_success else f"{harm.rolled} damage"
+
+
 def _land(
     exchange: pb.Exchange,
     contact: Contact,
@@ -260,7 +281,7 @@ def _land(
         exchange.harm.CopyFrom(harm)
         damage.inflict(harm, victim, blow.killing, exchange.changes, turn)
     elif contact is Contact.BLOCKED:
-        turn.say(f"{called(victim)}'s {victim.shield.name} takes the blow.")
+        turn.say(f"{called(victim)}'s {victim.shield.name} stops {_stopped(harm)}.")
     else:
         turn.say(f"{called(victim)} is not hit.")
     if contact in shields.MEETS_SHIELD:

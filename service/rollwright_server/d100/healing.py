@@ -27,8 +27,10 @@ def heal(healing: Healing, sheet: Character, amount: int, changes: Changes, turn
     turn.cite("D11")
     if after > before:
         turn.say(f"{called(sheet)} heals {after - before}, reaching {after} health.")
-    else:
+    elif after < sheet.max_health:
         turn.say(f"{called(sheet)} stays at {after} health.")
+    elif amount:
+        turn.say(f"{called(sheet)} is at full health already.")
     if before <= 0 < after:
         turn.cite("D12")
         note(changes, sheet, STATE_UNCONSCIOUS, False, turn)

@@ -10,7 +10,7 @@ from rollwright_server.core.errors import InvalidArgument
 from rollwright_server.d100 import checks, damage
 from rollwright_server.d100.actions import is_able
 from rollwright_server.d100.healing import heal
-from rollwright_server.d100.rerolls import reroll
+from rollwright_server.d100.rerolls import describe_reroll, reroll
 from rollwright_server.d100.sheets import D100Turn
 from rollwright_server.dice.expression import Expression
 from rollwright_server.dice.rolling import parse_field, roll_amount
@@ -171,6 +171,7 @@ class Delivery:
             impact.recast.CopyFrom(check)
             check = impact.recast
         reroll(impact.reroll, sheet, check, resistance, turn)
+        turn.say(describe_reroll(impact.reroll, sheet))
         if resistance is None:
             turn.say(f"{checks.describe(check, self.user)}.")
         impact.affected = _prevails(check, impact)

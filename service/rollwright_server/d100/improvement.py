@@ -7,7 +7,7 @@ from rollwright.d100.v1.checks_pb2 import ImproveRequest, ImproveResponse
 from rollwright_server.core.limits import capped
 from rollwright_server.core.names import normalise
 from rollwright_server.d100 import percentile
-from rollwright_server.d100.actions import require_able
+from rollwright_server.d100.actions import require_time
 from rollwright_server.d100.sheets import D100Turn
 from rollwright_server.referee.look_up import require_skill
 from rollwright_server.referee.turn import called
@@ -27,7 +27,7 @@ def improve(request: ImproveRequest, response: ImproveResponse, turn: D100Turn) 
     sheet = turn.seat(request.character, response.character, "character")
     trained = _spelled(request.trained_skills, sheet, "trained_skills")
     flat = _spelled(request.take_three_for, sheet, "take_three_for")
-    require_able(sheet)
+    require_time(sheet, "D9", "improving skills")
     turn.cite("D9")
     if trained:
         turn.cite("D10")

@@ -173,7 +173,7 @@ def _seat_target(
 
 
 def _held_weapon(request: ManeuverRequest, target: Character) -> Weapon:
-    candidates = target.weapons[:]
+    candidates = sorted(target.weapons, key=lambda weapon: weapon.broken)
     if request.target_weapon.ByteSize():
         candidates = [weapons.pick(request.target_weapon, target, "target_weapon")]
     for weapon in candidates:

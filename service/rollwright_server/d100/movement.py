@@ -28,6 +28,12 @@ def move(request: pb.MoveRequest, response: pb.MoveResponse, turn: D100Turn) -> 
             f"and a {_NAMES[pace]} covers {_METERS[pace]} m at most",
         )
     if pace != pb.PACE_STEP:
+        if sheet.round.acted:
+            raise FailedPrecondition(
+                "D21",
+                f"{called(sheet)} has already acted, and a {_NAMES[pace]} to {covered:.10g} m "
+                "in the round would take another action",
+            )
         spend_action(sheet, turn)
     if sheet.HasField("round"):
         sheet.round.meters_moved = covered

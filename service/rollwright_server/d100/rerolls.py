@@ -23,6 +23,11 @@ def reroll(
     check.marked = False
     side = "attack" if defense is None else "defence"
     turn.cite("D14")
-    turn.say(f"The blow would kill {called(victim)}, so the {side} of {check.roll} is rerolled.")
     purpose = f"the reroll of the {side}, for {called(victim)}"
     checks.roll(check, purpose, turn, weapon_fumbles_from if defense is None else 0)
+
+
+def describe_reroll(record: Reroll, victim: Character) -> str:
+    """Word a reroll, to go just before the roll that replaced it."""
+    side, roll = "defence" if record.of_defense else "attack", record.replaced.roll
+    return f"The blow would kill {called(victim)}, so the {side} roll of {roll} is made again."

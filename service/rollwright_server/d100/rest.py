@@ -5,7 +5,7 @@ rest gives the same whether it is taken whole or in pieces.
 """
 
 from rollwright.d100.v1.character_pb2 import Character
-from rollwright.d100.v1.effects_pb2 import STATE_INJURED
+from rollwright.d100.v1.effects_pb2 import STATE_AIMING, STATE_INJURED
 from rollwright.d100.v1.healing_pb2 import RestRequest, RestResponse
 from rollwright_server.core.errors import InvalidArgument
 from rollwright_server.core.text import counted, listed
@@ -50,6 +50,7 @@ def rest(request: RestRequest, response: RestResponse, turn: D100Turn) -> None:
         sheet.recovery.natural_minutes = sheet.recovery.hospital_minutes = 0
     response.mana_regained = _regain_mana(sheet, minutes, turn)
     conditions.recover(sheet, minutes, response.changes, turn)
+    switch(response.changes, sheet, STATE_AIMING, False, turn)
     if request.injury_mended:
         turn.cite("D12")
         switch(response.changes, sheet, STATE_INJURED, False, turn)

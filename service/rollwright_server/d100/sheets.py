@@ -1,7 +1,7 @@
 """What makes a sheet and a set of house rules usable, and keeps a sheet so."""
 
 from collections.abc import Sized
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 from google.protobuf.message import Message
@@ -32,18 +32,8 @@ def settle(given: HouseRules) -> HouseRules:
 
 def admit(sheet: Character, _house: HouseRules) -> None:
     """Fill in a sheet's defaults (D11, D43), and refuse one that contradicts itself."""
-    if not sheet.HasField("max_health"):
-        sheet.max_health = max(sheet.health, BASE_HEALTH)
-    if not sheet.HasField("health"):
-        sheet.health = sheet.max_health
-    if sheet.health > sheet.max_health:
-        raise InvalidArgument("health", f"is above the sheet's max_health of {sheet.max_health}")
-    if not sheet.HasField("max_mana"):
-        sheet.max_mana = max(sheet.mana, BASE_MANA)
-    if not sheet.HasField("mana"):
-        sheet.mana = sheet.max_mana
-    if sheet.mana > sheet.max_mana:
-        raise InvalidArgument("mana", f"is above the sheet's max_mana of {sheet.max_mana}")
+    _admit_pool(sheet, "health", "max_health", BASE_HEALTH)
+    _admit_pool(sheet, "mana", "max_mana", BASE_MANA)
     if not sheet.HasField("mana_regain"):
         sheet.mana_regain = BASE_MANA_REGAIN
     if sheet.HasField("shield"):
@@ -76,6 +66,17 @@ def add_entry(entries: RepeatedCompositeFieldContainer[EntryT], new: EntryT, fie
     require_room(entries, field)
     entries.append(new)
     return entries[-1]
+
+
+def _admit_pool(sheet: Any, current: str, maximum: str, base: int) -> None:
+    level = getattr(sheet, current)
+    if not sheet.HasField(maximum):
+        setattr(sheet, maximum, max(level, base))
+    top = getattr(sheet, maximum)
+    if not sheet.HasField(current):
+        setattr(sheet, current, top)
+    elif level > top:
+        raise InvalidArgument(current, f"is above the sheet's {maximum} of {top}")
 
 
 def _admit_names(sheet: Character) -> None:

@@ -2,6 +2,7 @@
 
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
+from rollwright.d100.v1 import effects_pb2
 from rollwright.d100.v1.character_pb2 import Character, Shield, Weapon
 from rollwright.d100.v1.effects_pb2 import Change, State
 from rollwright_server.d100.sheets import D100Turn
@@ -11,6 +12,26 @@ Changes = RepeatedCompositeFieldContainer[Change]
 
 # A state's name is also that of its flag on a sheet, weapon or shield, where it has one.
 _NAMES = {number: name.removeprefix("STATE_").lower() for name, number in State.items()}
+
+# Where "is prone" and "is no longer prone" would not be what a GM says.
+_SENTENCES = {
+    (effects_pb2.STATE_UNCONSCIOUS, False): "{who} wakes.",
+    (effects_pb2.STATE_INJURED, True): "{who} is seriously injured.",
+    (effects_pb2.STATE_PRONE, True): "{who} falls prone.",
+    (effects_pb2.STATE_PRONE, False): "{who} stands up.",
+    (effects_pb2.STATE_AIMING, True): "{who} takes aim.",
+    (effects_pb2.STATE_DROPPED, True): "{who} drops the {item}.",
+    (effects_pb2.STATE_DROPPED, False): "{who} has the {item} in hand again.",
+    (effects_pb2.STATE_JAMMED, True): "{who}'s {item} jams.",
+    (effects_pb2.STATE_BROKEN, True): "{who}'s {item} breaks.",
+}
+
+
+def record(
+    changes: Changes, sheet: Character, state: State.ValueType, gained: bool, item: str = ""
+) -> None:
+    """Report that a state began or ended, in the fields alone."""
+    changes.add(character_id=sheet.id, state=state, gained=gained, item=item)
 
 
 def note(
@@ -22,9 +43,12 @@ def note(
     item: str = "",
 ) -> None:
     """Report that a state began or ended, in the fields and in the summary."""
-    changes.add(character_id=sheet.id, state=state, gained=gained, item=item)
-    subject = f"{called(sheet)}'s {item}" if item else called(sheet)
-    turn.say(f"{subject} is {'' if gained else 'no longer '}{_NAMES[state]}.")
+    record(changes, sheet, state, gained, item)
+    if sentence := _SENTENCES.get((state, gained)):
+        turn.say(sentence.format(who=called(sheet), item=item))
+    else:
+        subject = f"{called(sheet)}'s {item}" if item else called(sheet)
+        turn.say(f"{subject} is {'' if gained else 'no longer '}{_NAMES[state]}.")
 
 
 def switch(

@@ -10,6 +10,7 @@ from rollwright_server.core.text import counted
 from rollwright_server.d100.actions import require_time, spend_action
 from rollwright_server.d100.sheets import D100Turn, add_entry, name_shield, quantity_of
 from rollwright_server.d100.states import switch
+from rollwright_server.dice.rolling import parse_field
 from rollwright_server.referee.look_up import not_on_sheet
 from rollwright_server.referee.turn import called
 
@@ -31,13 +32,7 @@ def acquire_tech(
 ) -> None:
     """Buy equipment up to one's Access Level, or produce it on the spot for more (D41)."""
     sheet = turn.seat(request.character, response.character, "character")
-    kind = request.WhichOneof("goods")
-    if kind is None:
-        raise InvalidArgument("item", "give the item, weapon or shield to get")
-    goods: Goods = getattr(request, kind)
-    if kind != "shield" and not normalise(goods.name):
-        raise InvalidArgument(f"{kind}.name", "is required")
-    price = _price(request)
+    goods, price = _goods(request), _price(request)
     if request.mid_scene:
         spend_action(sheet, turn)
     else:
@@ -56,8 +51,9 @@ def acquire_tech(
     response.points_spent = price
     response.tech_points = sheet.tech_points = sheet.tech_points - price
     turn.cite("D41")
+    several = f" \u00d7 {request.item.quantity}" if request.item.quantity > 1 else ""
     turn.say(
-        f"{called(sheet)} {'produces' if request.mid_scene else 'buys'} {response.name} "
+        f"{called(sheet)} {'produces' if request.mid_scene else 'buys'} {response.name}{several} "
         f"for {counted(price, 'Tech Point')}, leaving {sheet.tech_points}."
     )
 
@@ -75,12 +71,31 @@ def replace_gear(
     require_time(sheet, "D42", "replacing gear")
     response.hours = REPLACEMENT_HOURS[goods.level]
     turn.cite("D42")
-    turn.say(f"{called(sheet)} takes {counted(response.hours, 'hour')} to replace {goods.name}.")
+    days, hours = divmod(response.hours, 24)
+    wait = counted(days, "day") if days else counted(hours, "hour")
+    turn.say(f"{called(sheet)} takes {wait} to replace the {goods.name}.")
     if isinstance(goods, Weapon):
         for state in _WEAPON_MISHAPS:
             switch(response.changes, sheet, state, False, turn, goods)
     elif isinstance(goods, Shield):
         switch(response.changes, sheet, effects_pb2.STATE_BROKEN, False, turn, goods)
+    else:
+        goods.quantity = max(goods.quantity, 1)
+
+
+def _goods(request: pb.AcquireTechRequest) -> Goods:
+    """Return what is to be got, unless the points would go on something unusable."""
+    kind = request.WhichOneof("goods")
+    if kind is None:
+        raise InvalidArgument("item", "give the item, weapon or shield to get")
+    goods: Goods = getattr(request, kind)
+    if kind != "shield" and not normalise(goods.name):
+        raise InvalidArgument(f"{kind}.name", "is required")
+    if not quantity_of(request.item):
+        raise InvalidArgument("item.quantity", "must be at least 1")
+    if request.weapon.damage:
+        parse_field(request.weapon.damage, "weapon.damage")
+    return goods
 
 
 def _price(request: pb.AcquireTechRequest) -> int:

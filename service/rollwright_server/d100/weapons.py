@@ -36,6 +36,9 @@ def trouble(weapon: Weapon) -> str:
 
 def wield(given: Weapon, sheet: Character, field: str) -> Weapon:
     """Pick an attacker's weapon, and refuse one that cannot be used."""
+    if not given.ByteSize():
+        advice = "for bare hands, give a skill and WEAPON_KIND_UNARMED"
+        raise InvalidArgument(field, f"is required; {advice}")
     weapon = pick(given, sheet, field)
     if not weapon.skill:
         raise InvalidArgument(f"{field}.skill", "name the skill that the weapon is used with")

@@ -42,7 +42,8 @@ def require_usable(sheet: Character, ability: Ability.ValueType, field: str) -> 
         raise InvalidArgument(field, "name the ability to use, such as ABILITY_STR", rule="H6")
     if not _is_scored(sheet, ability):
         raise InvalidArgument(field, f"the sheet has no score for {_SCORE_FIELDS[ability]}")
-    free = listed([NAMES[each] for each in free_abilities(sheet)]) or "none until a new session"
+    usable = [NAMES[each] for each in _SCORE_FIELDS if is_usable(sheet, each)]
+    free = listed(usable) or "none with a score on the sheet, until a new session"
     raise FailedPrecondition(
         "H7", f"{called(sheet)} has already used {NAMES[ability]}; still free: {free}"
     )

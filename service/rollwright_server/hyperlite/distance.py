@@ -38,11 +38,10 @@ def move(request: pb.MoveRequest, response: pb.MoveResponse, turn: HyperliteTurn
     response.range_value = band
     report(response.status, sheet, turn.house)
     turn.cite("H11")
-    partway = ", halfway between Far and Too Far" if position == _HALFWAY else ""
-    turn.say(
-        f"{called(sheet)} spends {counted(moves, 'move')} to go {way}. "
-        f"The range is {RANGE_NAMES[band]}{partway}."
-    )
+    reached = RANGE_NAMES[band]
+    if position == _HALFWAY:
+        reached += f", halfway to {'Too Far' if band == pb.RANGE_FAR else 'Far'}"
+    turn.say(f"{called(sheet)} moves {way} ({counted(moves, 'move')}). The range is {reached}.")
 
 
 def _position(distance: pb.Distance) -> int:

@@ -88,7 +88,8 @@ def roll_high(effort: pb.Effort, sheet: Character, turn: HyperliteTurn) -> int:
 
 def describe_bonus(effort: pb.Effort) -> str:
     """Word a bonus, as in "AGI 7, Pilot 2, -1 fog"."""
-    parts = [f"{abilities.NAMES.get(effort.ability, 'no ability')} {effort.ability_score}"]
+    name = abilities.NAMES.get(effort.ability)
+    parts = [f"{name} {effort.ability_score}" if name else "no ability"]
     if effort.skill:
         parts.append(f"{effort.skill} {effort.skill_level}")
     return ", ".join(parts + describe_modifiers(effort.modifiers))

@@ -19,6 +19,8 @@ from rollwright_server.hyperlite.wounds import hurt
 from rollwright_server.referee.look_up import look_up
 from rollwright_server.referee.turn import called, require_different
 
+UNARMED_DAMAGE = "1"
+
 _REACH = {
     character_pb2.WEAPON_KIND_THROWN: pb.RANGE_FAR,
     character_pb2.WEAPON_KIND_HANDGUN: pb.RANGE_FAR,
@@ -58,6 +60,8 @@ def fight(request: pb.FightRequest, response: pb.FightResponse, turn: HyperliteT
         efforts.roll_high(response.attack, attacker.sheet, turn),
         efforts.roll_high(response.defense, defender.sheet, turn),
     )
+    if response.outcome == pb.FIGHT_OUTCOME_TIE:
+        turn.say("It is a tie.")
     attacker_deals, defender_deals = who_deals_damage(response.outcome, response.countered)
     if attacker_deals:
         response.damage_to_defender = _strike(attacker, defender, turn)
@@ -76,8 +80,7 @@ def square_up(
     attacker_sheet = turn.seat(request.attacker, response.attacker, "attacker")
     defender_sheet = turn.seat(request.defender, response.defender, "defender")
     require_different((attacker_sheet, defender_sheet), "defender")
-    weapon = _weapon(request.weapon, attacker_sheet, "weapon")
-    attacker = _armed(attacker_sheet, weapon, "weapon")
+    attacker = _armed(attacker_sheet, request.weapon, "weapon")
     response.range_value = band = request.range or pb.RANGE_NEAR
     if attacker.reach < band:
         reach, wanted = RANGE_NAMES[attacker.reach], RANGE_NAMES[band]
@@ -109,12 +112,10 @@ def _defend(
         skill = ""
     efforts.resist(effort, sheet, defense, skill, turn, "defense")
     try:
-        weapon = _weapon(defense.weapon, sheet, "defense.weapon")
-    except InvalidArgument:
-        lack = f"{called(sheet)} has no weapon {quoted(defense.weapon.name)}, and fights unarmed."
-        efforts.fall_back(effort, lack, turn)
-        weapon = None
-    return _armed(sheet, weapon, "defense.weapon")
+        return _armed(sheet, defense.weapon, "defense.weapon")
+    except InvalidArgument as error:
+        efforts.fall_back(effort, f"{called(sheet)} fights unarmed ({error}).", turn)
+        return _unarmed(sheet)
 
 
 def _obstacle_to_counter(
@@ -130,16 +131,16 @@ def _obstacle_to_counter(
     return "lacks the reach to counter" if defender.reach < band else ""
 
 
-def _weapon(given: Weapon, sheet: Character, field: str) -> Weapon | None:
-    return look_up(given, sheet.weapons, field) if given.ByteSize() else None
-
-
-def _armed(sheet: Character, weapon: Weapon | None, field: str) -> Fighter:
-    field += ".damage"
-    if weapon is None:
-        return Fighter(sheet, "unarmed attack", pb.RANGE_NEAR, parse("1"), field)
+def _armed(sheet: Character, given: Weapon, field: str) -> Fighter:
+    if not given.ByteSize():
+        return _unarmed(sheet)
+    weapon, field = look_up(given, sheet.weapons, field), f"{field}.damage"
     reach = _REACH.get(weapon.kind, pb.RANGE_NEAR)
     return Fighter(sheet, weapon.name or "weapon", reach, parse_field(weapon.damage, field), field)
+
+
+def _unarmed(sheet: Character) -> Fighter:
+    return Fighter(sheet, "unarmed attack", pb.RANGE_NEAR, parse(UNARMED_DAMAGE), "")
 
 
 def _strike(winner: Fighter, loser: Fighter, turn: HyperliteTurn) -> int:

@@ -62,7 +62,7 @@ def treat(request: pb.TreatRequest, response: pb.TreatResponse, turn: HyperliteT
 
 def _condition(sheet: Character, turn: HyperliteTurn) -> str:
     if is_out(sheet.damage, turn.house):
-        return f"is out of action at {sheet.damage}"
-    if is_wounded(sheet.damage, turn.house):
-        return f"is wounded at {sheet.damage}"
-    return f"is not wounded at {sheet.damage}" if sheet.damage else "is unhurt"
+        condition = "out of action"
+    else:
+        condition = "wounded" if is_wounded(sheet.damage, turn.house) else "not yet wounded"
+    return f"is {condition} ({sheet.damage} in all)" if sheet.damage else "is unhurt"

@@ -60,6 +60,9 @@ def edit_character(
     if not is_reference(values):
         unlisted = listed([field.name for field, _ in values.ListFields() if field.name != "id"])
         raise InvalidArgument("fields", f"does not cover what is given for {unlisted}")
+    if marks := getattr(edited, "marked_skills", None):  # A mark goes with its skill.
+        dropped = set(cast.sheets[edited.id].skills) - set(edited.skills)
+        marks[:] = [mark for mark in marks if mark not in dropped]
     sheet = cast.put(edited, "character")
     response.character_id = sheet.id
     cast.say(f"The GM changes {called(sheet)}'s {listed(response.fields)}.")
