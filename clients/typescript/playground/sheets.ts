@@ -63,16 +63,13 @@ function sheetsIn(type: string, message: Json): { game?: Game; sheets: Map<strin
 /** Lists the fields that differ, as [label, old value, new value]. */
 export function differences({ before = {}, after }: SheetChange): [string, string, string][] {
   const [old, now] = [new Map(leaves(before)), new Map(leaves(after))];
-  const shown = (value: unknown, other: unknown) =>
-    value === undefined
-      ? ({ boolean: "no", number: "0" }[typeof other as string] ?? "none")
-      : show(value);
   return [...new Set([...now.keys(), ...old.keys()])]
-    .map((label): [string, string, string] => {
-      const [a, b] = [old.get(label), now.get(label)];
-      return [label, shown(a, b), shown(b, a)];
-    })
-    .filter(([, a, b]) => a !== b);
+    .filter((label) => (old.get(label) || null) !== (now.get(label) || null))
+    .map((label) => [
+      label,
+      show(old.get(label), now.get(label)),
+      show(now.get(label), old.get(label)),
+    ]);
 }
 
 function leaves(message: Json, prefix = ""): [string, unknown][] {
@@ -80,16 +77,18 @@ function leaves(message: Json, prefix = ""): [string, unknown][] {
     const label = prefix ? `${prefix} · ${words(key).toLowerCase()}` : words(key);
     if (key === "skills") return Object.entries(value).map(([name, n]) => [`Skill · ${name}`, n]);
     if (key === "name" && value === prefix) return [];
+    if (value === "WEAPON_KIND_UNSPECIFIED") return [];
     if (key === "round") return [["In a round", true], ...leaves(value, label)];
     if (typeof value !== "object") return [[label, value]];
     if (!Array.isArray(value)) return leaves(value, label);
     const names = value.map((each) => each.spell?.name ?? each.name ?? each);
     const parts = value.flatMap((each) => (each.name ? leaves(each, each.name) : []));
-    return [[label, names.map(show).join(", ")], ...parts];
+    return [[label, names.join(", ")], ...parts];
   });
 }
 
-function show(value: unknown): string {
-  if (typeof value === "boolean") return value ? "yes" : "no";
-  return String(value).replace(/^ABILITY_/, "") || "none";
+/** An absent flag reads as "no", which takes the `other` side of the change to tell. */
+function show(value: unknown, other: unknown): string {
+  if (typeof (value ?? other) === "boolean") return value ? "yes" : "no";
+  return String(value ?? "").replace(/\b(ABILITY|WEAPON_KIND)_/g, "") || "none";
 }

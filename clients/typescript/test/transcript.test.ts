@@ -76,6 +76,21 @@ test("a byte order mark, line endings, blank lines and a key as people paste it"
   await assert.rejects(checkTranscript(whole, { ...trust, fingerprint: "" }), /64 hex digits/);
 });
 
+test("a contribution that starts with a byte order mark is mixed in whole", async () => {
+  const start = await client.call("AuditService/OpenSession", { d100: {} });
+  const { entries, cursor } = await client.call("AuditService/Record", {
+    cursor: start.cursor,
+    actions: [
+      { contribution: { player: "Ada", text: "\uFEFFelm" } },
+      { d100: { roll: { expression: "9d100" } } },
+    ],
+  });
+  const end = await client.call("AuditService/CloseSession", { cursor });
+  const text = [start, ...entries, end].map((each) => JSON.stringify(each.receipt)).join("\n");
+  const report = await checkTranscript(text, { key: trust.key });
+  assert.deepEqual([report.verdict, report.diceChecked], ["verified", 9]);
+});
+
 test("no close, a withheld body or no key is incomplete", async () => {
   const gaps: [string, object, RegExp][] = [
     [lines.slice(0, -1).join(""), trust, /not closed/],

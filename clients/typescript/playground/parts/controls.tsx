@@ -36,11 +36,10 @@ export function Card({ title, aside, busy = false, children }: CardProps) {
 }
 
 /** Shows an error, or a scene's refusal. */
-export function Problem({ of }: { of: Partial<Record<"code" | "message" | "field", string>> }) {
+export function Problem({ of }: { of: { code?: string; message?: string } }) {
   return (
     <div class="problem" role="alert">
       <strong>{words(of.code ?? "error")}</strong>
-      {of.field && <code>{of.field}</code>}
       <p>{of.message}</p>
     </div>
   );
@@ -49,7 +48,7 @@ export function Problem({ of }: { of: Partial<Record<"code" | "message" | "field
 /** Shows a comment or a rule, with its `code` and **bold** marks. */
 export function Prose({ text }: { text: string }) {
   return text.split(/(`[^`]+`|\*\*[^*]+\*\*)/).map((part, i) => {
-    if (i % 2 === 0) return part.replace(/\[([^\]]+)\]\([^)]+\)/g, "$1");
+    if (i % 2 === 0) return part;
     return part[0] === "`" ? <code>{part.slice(1, -1)}</code> : <b>{part.slice(2, -2)}</b>;
   });
 }

@@ -1,19 +1,17 @@
 // One call: edit its request, send it, and read the answer.
 
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { RollwrightError } from "rollwright";
 import { catalog, findCall } from "../catalog.js";
 import { startingExample } from "../examples.js";
-import { type Progress, useWork } from "../hooks.js";
+import { useWork } from "../hooks.js";
+import { Answer, type Outcome } from "../parts/answer.js";
 import { Card, Problem, Prose, TextField, useCopy } from "../parts/controls.js";
-import { Editor, JsonViewer } from "../parts/editor.js";
+import { Editor } from "../parts/editor.js";
 import { Fields } from "../parts/fields.js";
-import { Odds, OddsCard } from "../parts/odds.js";
+import { OddsCard } from "../parts/odds.js";
 import { Picker } from "../parts/picker.js";
-import { Rules, Ruling } from "../parts/ruling.js";
-import { Sheets } from "../parts/sheets.js";
 import { asCurl, post } from "../server.js";
-import { type SheetChange, sheetChanges } from "../sheets.js";
+import { sheetChanges } from "../sheets.js";
 import { parsed, pretty, words } from "../text.js";
 import type { Call, Json, ViewProps } from "../types.js";
 
@@ -31,12 +29,6 @@ export function CallsView({ route, attempt }: ViewProps) {
 }
 
 const audited = (call: Call) => call.service === "AuditService";
-
-interface Outcome {
-  sent: string;
-  answer: Json;
-  changes: SheetChange[];
-}
 
 async function send(call: Call, sent: string): Promise<Outcome> {
   const answer = await post(call, sent);
@@ -148,40 +140,5 @@ function Workbench({ call, attempt }: { call: Call; attempt: number }) {
       </div>
       <Answer call={call} outcome={outcome} onReplay={replay} />
     </main>
-  );
-}
-
-function Answer(props: { call: Call; outcome: Progress<Outcome>; onReplay: (o: Outcome) => void }) {
-  const { value, error, busy } = props.outcome;
-  const answer = value?.answer;
-  const refusal = (error as RollwrightError | undefined) ?? answer?.refusal;
-  const replay = answer?.dice?.seed && answer.dice.rolls.length > 0 && (
-    <>
-      <small class="seed-used" title={answer.dice.seed}>
-        seed {answer.dice.seed}
-      </small>
-      <button class="quiet" onClick={() => props.onReplay(value!)}>
-        Replay
-      </button>
-    </>
-  );
-  return (
-    <div class="stack">
-      <Card title="Answer" busy={busy} aside={replay}>
-        <div aria-live="polite">
-          {answer &&
-            (props.call.service === "OddsService" ? (
-              <Odds odds={answer} />
-            ) : (
-              <Ruling answer={answer} />
-            ))}
-          {refusal && <Problem of={refusal} />}
-        </div>
-        {answer && <JsonViewer title="The answer as JSON" value={answer} open={!answer.summary} />}
-        {!answer && !error && !busy && <p class="note">Send the request to see the answer.</p>}
-      </Card>
-      <Sheets changes={value?.changes} />
-      <Rules ids={refusal?.rule ? [refusal.rule] : answer?.rules} />
-    </div>
   );
 }

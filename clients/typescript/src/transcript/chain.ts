@@ -13,6 +13,7 @@ const HIDEABLE = ["roll", "check", "oppose", "cooperate", "test_self", "test_tar
 export interface TranscriptEntry {
   /** The line of the file, counted from 1. */
   line: number;
+  receipt: audit.Receipt;
   header: audit.Header;
   /** Absent if it was withheld. */
   body?: audit.Body;
@@ -21,9 +22,17 @@ export interface TranscriptEntry {
 }
 
 /** A check that does not hold. */
-export class Flaw extends Error {}
+export class Flaw extends Error {
+  /** @param position The bad entry, if it is not the one that the chain was about to accept. */
+  constructor(
+    message: string,
+    readonly position?: number,
+  ) {
+    super(message);
+  }
+}
 
-export function demand(holds: unknown, otherwise: string): asserts holds {
+function demand(holds: unknown, otherwise: string): asserts holds {
   if (!holds) throw new Flaw(otherwise);
 }
 
@@ -32,6 +41,8 @@ export class Chain {
   readonly entries: TranscriptEntry[] = [];
   opening?: audit.Opening;
   #key?: CryptoKey;
+
+  constructor(private readonly trusted: { keys: string[]; fingerprint?: string }) {}
 
   /** Accepts the next line, or throws a Flaw. */
   async add(line: number, text: string): Promise<void> {
@@ -59,7 +70,12 @@ export class Chain {
     } else {
       demand(header.hidden, "its body is missing, and it is not a hidden entry");
     }
-    this.entries.push({ line, header, body, hash: hex(hash) });
+    if (!this.entries.length) {
+      const { keys, fingerprint = hex(hash) } = this.trusted;
+      demand(!keys.length || keys.includes(this.opening!.publicKey), "another key signed it");
+      demand(fingerprint === hex(hash), "it has another fingerprint");
+    }
+    this.entries.push({ line, receipt, header, body, hash: hex(hash) });
   }
 
   async #open(header: audit.Header, body?: audit.Body): Promise<CryptoKey> {

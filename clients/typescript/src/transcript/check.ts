@@ -1,7 +1,7 @@
 // The verdict on a transcript: the chain, then the commitment and the dice.
 
-import { Chain, demand, Flaw, FORMAT_VERSION, type TranscriptEntry } from "./chain.js";
-import { entrySeed, hex, labelledHash, streamFaces, utf8 } from "./hashes.js";
+import { Chain, Flaw, FORMAT_VERSION, type TranscriptEntry } from "./chain.js";
+import { checkDice } from "./dice.js";
 import { formatVersion, numberedLines } from "./lines.js";
 
 const NOT_RULINGS = "Rulings are not checked here: `rollwright verify` does that.";
@@ -23,7 +23,7 @@ export interface TranscriptReport {
   failure?: { position: number; line: number };
   /** The entries before any failure. */
   entries: TranscriptEntry[];
-  /** How many dice were rolled again from the secret, and matched. */
+  /** How many dice were rolled again from the secret, if they all matched. */
   diceChecked: number;
 }
 
@@ -32,9 +32,9 @@ export async function checkTranscript(text: string, trust: Trust = {}): Promise<
   if (!globalThis.crypto?.subtle) throw new Error("WebCrypto needs a page on HTTPS or localhost");
   const keys = [trust.key ?? []].flat().map((key) => hexDigits(key, "key"));
   const fingerprint =
-    trust.fingerprint === undefined ? "" : hexDigits(trust.fingerprint, "fingerprint");
+    trust.fingerprint === undefined ? undefined : hexDigits(trust.fingerprint, "fingerprint");
   const lines = numberedLines(text);
-  const chain = new Chain();
+  const chain = new Chain({ keys, fingerprint });
   const { entries } = chain;
   let diceChecked = 0;
   const report = (verdict: TranscriptReport["verdict"], summary: string) => {
@@ -50,62 +50,23 @@ export async function checkTranscript(text: string, trust: Trust = {}): Promise<
     );
   }
 
-  let position = 0;
   try {
-    for (; position < lines.length; position++) {
-      await chain.add(lines[position].line, lines[position].text);
-      if (position > 0) continue;
-      demand(!keys.length || keys.includes(chain.opening!.publicKey), "another key signed it");
-      demand(!fingerprint || fingerprint === entries[0].hash, "it has another fingerprint");
-    }
+    for (const { line, text } of lines) await chain.add(line, text);
     const last = entries.at(-1)!.body?.content;
-    if (last?.case === "closing") {
-      const { secret } = last.value;
-      position = entries.length - 1;
-      const kept = hex(await labelledHash("commitment", secret)) === hex(chain.opening!.commitment);
-      demand(
-        kept && secret.length === 32,
-        "its secret is not the one that the opening committed to",
-      );
-      let mix = new Uint8Array(32);
-      for (position = 0; position < entries.length; position++) {
-        const { content, ruling } = entries[position].body ?? {};
-        if (content?.case === "contribution")
-          mix = await labelledHash("mix", mix, utf8(content.value.text));
-        if (!ruling?.dice.length) continue;
-        await checkDice(ruling.dice, await entrySeed(secret, mix, position));
-        diceChecked += ruling.dice.length;
-      }
-    }
+    if (last?.case === "closing") diceChecked = await checkDice(chain, last.value);
   } catch (flaw) {
     if (!(flaw instanceof Flaw)) throw flaw;
-    entries.length = position;
+    const position = flaw.position ?? entries.length;
     const { line } = lines[position];
+    entries.length = position;
     const summary = `Entry ${position}, on line ${line}, fails: ${flaw.message}.`;
     return { ...report("failed", summary), failure: { position, line } };
   }
 
-  const gaps = gapsIn(entries, keys);
-  if (gaps.length)
-    return report("incomplete", `Nothing is wrong so far, but ${gaps.join("; ")}. ${NOT_RULINGS}`);
-  return report(
-    "verified",
-    `The signatures, the chain, the commitment and every die hold. ${NOT_RULINGS}`,
-  );
-}
-
-async function checkDice(dice: { sides: number; face: number }[], seed: string): Promise<void> {
-  const sides = dice.map((die) => die.sides);
-  demand(
-    sides.every((count) => count > 0),
-    "one of its dice has no sides",
-  );
-  for (const [i, face] of (await streamFaces(seed, 0, sides)).entries()) {
-    demand(
-      dice[i].face === face,
-      `die ${i + 1} shows ${dice[i].face}, but the secret gives ${face}`,
-    );
-  }
+  const gaps = gapsIn(entries, keys).join("; ");
+  return gaps
+    ? report("incomplete", `Nothing is wrong so far, but ${gaps}. ${NOT_RULINGS}`)
+    : report("verified", `Signatures, chain, commitment and every die hold. ${NOT_RULINGS}`);
 }
 
 function gapsIn(entries: TranscriptEntry[], keys: string[]): string[] {
