@@ -55,7 +55,7 @@ class GrpcPort(grpc.GenericRpcHandler):
         self._waiting = WaitingRoom(_WAITING_CALLS)
         self._workers = Workers(_WAITING_CALLS + dispatcher.long_call_room + _SPARE_THREADS)
         options = [*_OPTIONS, ("grpc.server_handshake_timeout_ms", int(client_timeout * 1000))]
-        self._server = grpc.server(cast("Any", self._workers), [self], options=options)
+        self._server = grpc.server(self._workers, [self], options=options)
         self._watchers: dict[Context, tuple[str, Send]] = {}
         self._reflecting: set[Context] = set()
         self._services = {call.name.partition("/")[0] for call in dispatcher.calls.values()}
@@ -107,7 +107,10 @@ class GrpcPort(grpc.GenericRpcHandler):
             register(service, {method: unary(partial(self._serve, path))})
         watch: Any = partial(self._watch_health)
         watch.experimental_non_blocking = True  # So that a watcher holds no thread.
-        register(_HEALTH, {"Check": unary(self._check_health), "Watch": stream(watch)})
+        check: Any = partial(self._check_health)
+        # Threads of its own keep health out of the backlog of calls.
+        check.experimental_thread_pool = Workers(_WAITING_CALLS + _SPARE_THREADS)
+        register(_HEALTH, {"Check": unary(check), "Watch": stream(watch)})
         for service in _REFLECTION:
             register(service, {"ServerReflectionInfo": stream(self._reflect)})
 

@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import SimpleQueue
 from time import monotonic
@@ -18,7 +18,7 @@ from rollwright_server.transport.errors import Cancelled
 _UNSEATED_SECONDS = 1
 
 
-class Workers(Executor):
+class Workers(ThreadPoolExecutor):
     """Runs grpcio's jobs on threads that are started as they are needed.
 
     grpcio never reads a job's result, and ThreadPoolExecutor spends about as long on each job's
@@ -26,6 +26,7 @@ class Workers(Executor):
     """
 
     def __init__(self, most: int) -> None:
+        super().__init__(most)
         self._unstarted = most
         self._jobs: SimpleQueue[tuple[Callable[..., Any], tuple[Any, ...]]] = SimpleQueue()
         self._idle: list[None] = []  # A counter that needs no lock.
