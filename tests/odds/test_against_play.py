@@ -119,6 +119,13 @@ def test_three_parts_against_one_guard(defender, kind, small_die):
     assert compare("d100", "attack", fields | {"parts": [{"rating": 3}] * 3})
 
 
+def test_a_part_aimed_at_the_dead_leaves_the_aim_for_the_next(small_die):
+    fields = duel(9, {}, {"damage": "2"})
+    fields["attacker"]["aiming"] = True
+    parts = [{"rating": 2, "defender": {"id": "zed", "dead": True}}, {"rating": 2}]
+    assert compare("d100", "attack", fields | {"parts": parts})
+
+
 @pytest.mark.parametrize("depth", [0, 2])
 def test_exploding_damage_leaves_the_same_remainder(depth, small_die):
     def too_deep(dice):

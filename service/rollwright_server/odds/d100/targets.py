@@ -4,6 +4,7 @@ What an exchange changes is kept in two small parts, the body and the gear. The 
 each part once for each thing that can befall it, and the results are then combined.
 """
 
+from collections import defaultdict
 from fractions import Fraction
 from functools import cache, partial
 from typing import NamedTuple
@@ -197,21 +198,23 @@ class Target:
         self, body: Body, bouts: Weights[tuple[Clash, Clash]], defender: Defender
     ) -> Weights[Result]:
         """Roll the damage of each first clash that is no miss, and take any reroll."""
-
-        def follow(bout: tuple[Clash, Clash]) -> Weights[Result]:
-            first, second = bout
+        forces, counts = self._forces, defaultdict[Result, int](int)
+        rerolls: defaultdict[Clash, list[tuple[Clash, int]]] = defaultdict(list)
+        for (first, second), count in bouts.counts.items():
+            rerolls[first].append((second, count))
+        for first, seconds in rerolls.items():
+            all_seconds = sum([count for _, count in seconds])
             if first.contact is Contact.MISS:
-                return certain(self._land(body, first, Force(0))[0])
-
-            def land(force: Force) -> Result:
+                counts[self._land(body, first, Force(0))[0]] += all_seconds * forces.denominator
+                continue
+            for force, ways in forces.counts.items():
                 result, harm = self._land(body, first, force)
                 if exchanges.calls_for_reroll(harm, first.contact, self._blow, defender):
-                    return self._land(body, second, force)[0]
-                return result
-
-            return self._forces.map(land)
-
-        return bouts.then(follow)
+                    for second, count in seconds:
+                        counts[self._land(body, second, force)[0]] += ways * count
+                else:
+                    counts[result] += ways * all_seconds
+        return Weights(counts, bouts.denominator * forces.denominator)
 
     def _land_afresh(self, body: Body, clash: Clash, force: Force) -> tuple[Result, Harm]:
         outcome, contact, defense_fumbled = clash
