@@ -210,7 +210,7 @@ for (const game of ["d100", "hyperlite"]) {
   test(`stepping through the ${game} fight matches the whole scene`, async (t) => {
     const scene = readJson(`../../examples/${game}.json`);
     const played = await client.call("SceneService/Play", { ...scene, dice: { seed: "oak" } });
-    assert.equal(played.refusal, undefined);
+    assert(played[game].results.length > 5);
     const page = await visit(t, `fight/${game}`);
     for (const result of played[game].results) {
       assert.equal(
@@ -223,7 +223,7 @@ for (const game of ["d100", "hyperlite"]) {
 }
 
 test("a transcript is checked when dropped or chosen", async (t) => {
-  const transcript = readFileSync(`${FIXTURES}/d100.jsonl`, "utf8");
+  const transcript = readFileSync(`${FIXTURES}/d100-rules-1.jsonl`, "utf8");
   const page = await visit(t, "transcript");
   const dataTransfer = await page.evaluateHandle((text) => {
     const dragged = new DataTransfer();
@@ -232,7 +232,9 @@ test("a transcript is checked when dropped or chosen", async (t) => {
   }, transcript);
   await page.getByText("Drop a transcript").dispatchEvent("drop", { dataTransfer });
   assert.match(await textOf(page, "Verdict"), /Failed .*another key/);
-  await page.getByLabel("Public key").fill(readFileSync(`${FIXTURES}/public-key`, "utf8").trim());
+  await page
+    .getByLabel("Public key")
+    .fill(readFileSync(`${FIXTURES}/d100-rules-1.key`, "utf8").trim());
   assert.match(await textOf(page, "Verdict"), /Dice verified .*Rulings are not checked/);
 
   const buffer = Buffer.from(transcript.split("\n").toSpliced(2, 1).join("\n"));

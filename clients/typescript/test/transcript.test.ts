@@ -1,7 +1,7 @@
 // The checker, on the stored fixtures, on a live session, and on tampered copies.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { describe, test } from "node:test";
 import { checkTranscript, createClient, transcriptLine } from "../src/node.js";
 import { streamFaces } from "../src/transcript/hashes.js";
@@ -51,14 +51,16 @@ test("the stream gives the published vectors", async () => {
   }
 });
 
-for (const game of ["d100", "hyperlite"]) {
-  test(`the stored ${game} transcript verifies`, async () => {
-    const read = (name: string) => readFileSync(`${FIXTURES}/${name}`, "utf8");
-    const report = await checkTranscript(read(`${game}.jsonl`), { key: read("public-key") });
-    assert.equal(report.verdict, "verified", report.summary);
+test("every stored transcript verifies", async () => {
+  const names = readdirSync(FIXTURES).filter((name) => name.endsWith(".jsonl"));
+  assert(names.length >= 2);
+  const read = (name: string) => readFileSync(`${FIXTURES}/${name}`, "utf8");
+  for (const name of names) {
+    const report = await checkTranscript(read(name), { key: read(name.replace(".jsonl", ".key")) });
+    assert.equal(report.verdict, "verified", `${name}: ${report.summary}`);
     assert(report.diceChecked > 0);
-  });
-}
+  }
+});
 
 test("a live session verifies, and the report says that rulings were not checked", async () => {
   const report = await checkTranscript(whole, trust);

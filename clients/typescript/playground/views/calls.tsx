@@ -1,6 +1,6 @@
 // One call: edit its request, send it, and read the answer.
 
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { catalog, findCall } from "../catalog.js";
 import { startingExample } from "../examples.js";
 import { useWork } from "../hooks.js";
@@ -47,7 +47,7 @@ function Workbench({ call, attempt }: { call: Call; attempt: number }) {
     async () => drafts.get(call) ?? pretty(await startingExample(call)),
     [resets, attempt],
   );
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (start.busy || start.value === undefined) return;
     setText(start.value);
     // Only an audited session leaves a trace, so any other call can be made unasked.
@@ -62,7 +62,7 @@ function Workbench({ call, attempt }: { call: Call; attempt: number }) {
   };
   // A different request from a used cursor would fork the session, so move it on.
   const cursor = outcome.value?.answer.cursor;
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (cursor && request?.cursor) edit(pretty({ ...request, cursor }));
   }, [cursor]);
   const withDice = (from: Json, dice?: Json) => {

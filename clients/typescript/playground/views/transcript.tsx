@@ -30,8 +30,9 @@ export function TranscriptView({ attempt }: ViewProps) {
     [source, key, fingerprint, ring.value],
     TYPING_PAUSE_MS,
   );
+  const busy = check.busy || ring.busy;
   // A verdict must never stand beside a file or a key that it is not about.
-  const { value: report, error } = check.busy ? ({} as typeof check) : check;
+  const { value: report, error } = busy ? ({} as typeof check) : check;
   const open = (file?: File) => file && setSource({ name: file.name, text: file.text() });
   const choose = ({ currentTarget: input }: { currentTarget: HTMLInputElement }) => {
     open(input.files?.[0]);
@@ -82,7 +83,7 @@ export function TranscriptView({ attempt }: ViewProps) {
         </Card>
       </div>
       <div class="stack">
-        <Card title="Verdict" busy={check.busy} aside={<small>{source?.name}</small>}>
+        <Card title="Verdict" busy={busy} aside={<small>{source?.name}</small>}>
           <div aria-live="polite">
             {error && <Problem of={error} />}
             {report && <Verdict report={report} />}
