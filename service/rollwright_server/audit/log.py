@@ -94,5 +94,10 @@ class AuditLog:
         name = f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{os.urandom(8).hex()}{SUFFIX}"
         make_private_folder(self._folder)
         file = FileIO(self._folder / name, "x", opener=lambda p, flags: os.open(p, flags, 0o600))
-        sync_folder(self._folder)
+        try:
+            sync_folder(self._folder)
+        except OSError:
+            file.close()
+            Path(file.name).unlink()
+            raise
         return file

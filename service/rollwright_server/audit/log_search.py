@@ -1,5 +1,6 @@
 """Reading audit logs, which the server itself never does."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -88,12 +89,19 @@ def session_with(fingerprint: str, files: Sequence[Path]) -> str | None:
 def entries_of(session_id: str, files: Sequence[Path], *, bodies: bool) -> list[tuple[int, Parts]]:
     """Return a session's entries with their positions: in order, and each once despite retries."""
     found: dict[tuple[int, bytes], Parts] = {}
+    public_key = ""
     for header, receipt in Logs(files):
         if header.session_id == session_id:
             place = header.position, receipts.entry_hash(receipt)
             found.setdefault(place, receipt._replace(body=b""))
-            if bodies:
-                with suppress(BadReceipt):  # Another copy may be whole.
-                    receipts.read_body(receipt, header)
+            with suppress(BadReceipt):  # Another copy may be whole.
+                public_key = receipts.read_body(receipt, header).opening.public_key or public_key
+                if bodies:
                     found[place] = receipt
-    return [(position, receipt) for (position, _), receipt in sorted(found.items())]
+    # A damaged copy of an entry must not pass for a fork.
+    copies = Counter(position for position, _ in found)
+    return [
+        (position, receipt)
+        for (position, _), receipt in sorted(found.items())
+        if copies[position] == 1 or not public_key or receipts.is_signed(receipt, public_key)
+    ]

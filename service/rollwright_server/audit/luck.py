@@ -1,7 +1,7 @@
 """How the dice fell for each character."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -21,7 +21,7 @@ class Tally:
 
     def __init__(self) -> None:
         self._names: set[str] = set()
-        self._recent: list[tuple[str, int, int]] = []
+        self._faces: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
         self._rolls: Counter[tuple[str, int]] = Counter()
         self._totals: Counter[tuple[str, int]] = Counter()
 
@@ -31,15 +31,13 @@ class Tally:
 
     def add(self, dice: list[Die], *, owned: bool) -> None:
         """Count an action's dice. A plain roll's are not `owned`, whatever its labels say."""
-        recent = self._recent
+        faces = self._faces
         for die in dice:
-            recent.append((die.purpose if owned else "", die.sides, die.face))
-        if len(recent) > 1_000:
-            self._settle()
+            faces[die.purpose if owned else "", die.sides].append(die.face)
 
     def luck(self) -> list[Luck]:
         """Return a row for each character and size of die, with nobody's dice last."""
-        self._settle()
+        self.settle()
         return [
             Luck(
                 who,
@@ -52,12 +50,10 @@ class Tally:
             for (who, sides), rolls in sorted(self._rolls.items(), key=lambda r: (not r[0][0], r))
         ]
 
-    def _settle(self) -> None:
-        faces: dict[tuple[str, int], list[int]] = {}
-        for purpose, sides, face in self._recent:
-            faces.setdefault((purpose, sides), []).append(face)
-        self._recent.clear()
-        for (purpose, sides), rolled in faces.items():
+    def settle(self) -> None:
+        """Fold the dice added so far into their owners' totals."""
+        while self._faces:
+            (purpose, sides), rolled = self._faces.popitem()
             row = self._owner(purpose), sides
             self._rolls[row] += len(rolled)
             self._totals[row] += sum(rolled)

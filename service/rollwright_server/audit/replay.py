@@ -7,10 +7,10 @@ from google.protobuf.message import Message
 from google.protobuf.text_format import MessageToString
 
 from rollwright import receipts
-from rollwright.audit.v1.transcript_pb2 import Body, Opening, Ruling
+from rollwright.audit.v1.transcript_pb2 import Body, Header, Opening, Ruling
 from rollwright.receipts import BadReceipt
 from rollwright_server.audit.derivation import FIRST_MIX, Secret, mixed
-from rollwright_server.audit.findings import Contributed, Edit, Findings
+from rollwright_server.audit.findings import Contributed, Edit, Findings, Luck
 from rollwright_server.audit.luck import Tally
 from rollwright_server.audit.rulings import Referee
 from rollwright_server.audit.wording import without_wording
@@ -22,7 +22,6 @@ from rollwright_server.dice.sources import Dice, SeededDice, SuppliedDice
 Narrator = Callable[[int, str], None]
 
 _GM_KINDS = ("add_character", "edit_character", "remove_character")
-_COMPACT_EVERY = 128
 
 
 class Replay:
@@ -50,17 +49,22 @@ class Replay:
         self._mix = FIRST_MIX
         self._findings = findings
         self._narrate = narrate
-        self.tally = Tally()
-        self.tally.meet(scene.cast)
+        self._tally = Tally()
+        self._tally.meet(scene.cast)
         if narrate:
             narrate(0, f"The session opens. House rules: {_spelled_out(scene.house_rules)}")
             for sheet in scene.cast:
                 narrate(0, f"In the cast: {_spelled_out(sheet)}")
 
-    def play(self, position: int, kind: str, body: Body, *, hidden: bool) -> None:
-        """Check an entry after the opening."""
-        content = body.WhichOneof("content")
-        if content == self._game:
+    def play(self, position: int, header: Header, body: Body | None) -> None:
+        """Check an entry after the opening. One with no body is hidden, and changed no sheet."""
+        kind = header.kind
+        if hidden := header.hidden:
+            self._findings.hidden += 1
+        if body is None:
+            self._findings.withheld += 1
+            told = f"The {kind} is withheld."
+        elif (content := body.WhichOneof("content")) == self._game:
             told = self._act(position, kind, body, hidden)
         elif content == "contribution" and kind == receipts.CONTRIBUTION:
             player, text = body.contribution.player, body.contribution.text
@@ -76,19 +80,17 @@ class Replay:
             raise BadReceipt(f"a {quoted(kind)} entry with this body cannot stand here")
         if self._narrate:
             self._narrate(position, f"(hidden) {told}" if hidden else told)
-        if not position % _COMPACT_EVERY:
-            self._referee.compact()
 
-    def withhold(self, position: int, kind: str) -> None:
-        """Pass over a hidden entry that has no body. It changed no sheet."""
-        self._findings.withheld += 1
-        if self._narrate:
-            self._narrate(position, f"(hidden) A {kind}, withheld.")
+    def compact(self) -> None:
+        """Give back the memory that the entries so far have used."""
+        self._referee.compact()
+        self._tally.settle()
 
-    @property
-    def checks_dice(self) -> bool:
-        """Whether the dice are drawn from the secret, and not taken as stated."""
-        return self._secret is not None
+    def finish(self) -> list[Luck]:
+        """End the replay, and return how the dice fell."""
+        if self._findings.closed != (self._secret is not None):
+            raise BadReceipt("the transcript changed while it was being read")
+        return self._tally.luck()
 
     def _act(self, position: int, kind: str, body: Body, hidden: bool) -> str:
         action, recorded = getattr(body, self._game), body.ruling
@@ -106,10 +108,10 @@ class Replay:
         if without_wording(ruling) != recorded.SerializeToString():
             raise BadReceipt(_difference(recorded, ruling, response.summary if response else ""))
         if dice.rolled:
-            self.tally.add(ruling.dice[:], owned=kind != "roll")
+            self._tally.add(ruling.dice[:], owned=kind != "roll")
         if refusal:
             self._findings.refused += 1
-            return f"A {kind} rolls, and is refused: {refusal}."
+            return f"The {kind} rolls, and is refused: {refusal}."
         summary: str = response.summary
         if kind in _GM_KINDS:
             self._note_edit(position, kind, getattr(action, kind), response)
@@ -118,7 +120,7 @@ class Replay:
     def _note_edit(self, position: int, kind: str, request: Any, response: Any) -> None:
         values = ""
         if sheet := self._referee.sheets.get(response.character_id):
-            self.tally.meet([sheet])
+            self._tally.meet([sheet])
             values = _spelled_out(request.character)
         self._findings.edits.append(Edit(position, kind, response.summary, values))
 

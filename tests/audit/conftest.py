@@ -1,0 +1,15 @@
+import pytest
+
+from tests.audit.tables import Operator
+
+
+@pytest.fixture
+def operator(tmp_path):
+    operator = Operator(tmp_path / "state")
+    yield operator
+    operator.log.close()
+
+
+@pytest.fixture
+def key(operator):
+    return operator.public_key

@@ -1,0 +1,47 @@
+"""`python -m tests.audit.make_fixtures` adds the fixtures for a new rules version.
+
+Those that exist are never rewritten: they stand for the transcripts that players have kept.
+"""
+
+import tempfile
+from pathlib import Path
+
+from rollwright.receipts import HIDEABLE
+from rollwright_server.scene.stage import GAMES, RULES_VERSION
+from tests.audit.tables import FIXTURES, ROLLS_THEN_FAILS, Host, Operator, contribution
+from tests.support.random_play import opening
+
+ROUNDS = 5
+
+
+def play_every_kind(operator, game):
+    player, request = opening(game, 1, cast=6)
+    host = Host(operator, game, getattr(request, game))
+    host.record(contribution("the owl flies at dusk"), contribution("桜 4711", "Zoë"))
+    host.record(
+        {"add_character": {"character": player.sheet("guest")}},
+        {"edit_character": {"character": {"id": "guest", "name": "Guest"}, "fields": ["name"]}},
+        {"remove_character": {"id": "guest"}},
+        ROLLS_THEN_FAILS,
+    )
+    for round_number in range(ROUNDS):
+        for kind in [*player.proposals(None, None, None), *player.favourites]:
+            hidden = round_number == 1 and kind in HIDEABLE
+            for _ in range(20):
+                if host.record(player.action([kind]), hidden=hidden).entries:
+                    break
+    return host.close()
+
+
+def main():
+    with tempfile.TemporaryDirectory() as scratch:
+        operator = Operator(Path(scratch), logged=False)
+        for game in GAMES:
+            path = FIXTURES / f"{game}-rules-{RULES_VERSION}.jsonl"
+            if not path.exists():
+                path.write_text(play_every_kind(operator, game).text())
+                path.with_suffix(".key").write_text(f"{operator.public_key}\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,140 @@
+"""An operator and a host without a network between them, and the transcripts that they make."""
+
+import io
+import subprocess
+from pathlib import Path
+from types import SimpleNamespace
+
+from rollwright.audit.v1 import audit_pb2 as pb
+from rollwright.audit.v1.transcript_pb2 import Body, Header
+from rollwright.receipts import Parts, body_hash, entry_hash, from_line, to_line
+from rollwright.scene.v1.scene_pb2 import D100Scene
+from rollwright_server.audit.log import AuditLog
+from rollwright_server.audit.ring import Ring, create_key_file
+from rollwright_server.audit.service import AuditService
+from rollwright_server.audit.verifier import verify
+from tests.support.server import ROLLWRIGHT, environment
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+KAI = {
+    "id": "kai",
+    "name": "Kai",
+    "skills": {"Sword": 70, "Stealth": 200},
+    "weapons": [{"name": "katana", "skill": "Sword", "damage": "1d4"}],
+}
+REX = {"id": "rex", "name": "Rex", "max_health": 500, "skills": {"Dodge": 50}}
+DUEL = D100Scene(cast=[KAI, REX])
+
+ROLL = {"roll": {"expression": "4d20"}}
+CHECK = {"check": {"character": {"id": "kai"}, "skill": "Sword"}}
+SNEAK = {"check": {"character": {"id": "kai"}, "skill": "Stealth"}}
+WOUND = {"apply_damage": {"character": {"id": "rex"}, "damage": "1d6"}}
+# Refused, but only once it has rolled.
+ROLLS_THEN_FAILS = {"roll": {"expression": "6/(1d1-1)"}}
+
+
+class Operator(AuditService):
+    """The service, on a state directory."""
+
+    def __init__(self, folder, logged=True):
+        create_key_file(folder / "key")
+        ring = Ring(folder / "key")
+        self.key = ring.keys()[0]
+        self.public_key = self.key.public
+        self.folder = folder
+        self.log = AuditLog(folder / "audit") if logged else SimpleNamespace(append=len)
+        super().__init__(ring, self.log)
+
+    def logs(self):
+        return sorted((self.folder / "audit").iterdir())
+
+    def logged(self):
+        return [receipt for log in self.logs() for receipt in Transcript.read(log)]
+
+
+class Transcript(list):
+    @classmethod
+    def read(cls, path):
+        return cls(map(from_line, path.read_text().splitlines()))
+
+    def text(self):
+        return b"".join(map(to_line, self)).decode()
+
+    def verify(self, key, **options):
+        return verify(io.StringIO(self.text()), [key] if key else [], **options)
+
+    def body(self, position):
+        return Body.FromString(self[position].body)
+
+    def header(self, position):
+        return Header.FromString(self[position].header)
+
+    def edited(self, position, change):
+        """Return a copy in which `change` has been made to one body, and nothing else."""
+        body = self.body(position)
+        change(body)
+        copy = Transcript(self)
+        copy[position] = self[position]._replace(body=body.SerializeToString())
+        assert copy.body(position) != self.body(position)
+        return copy
+
+    def relinked(self, sign=None, change_header=lambda header: None):
+        """Return a copy with every hash made good, and with `sign`, every signature."""
+        copy = Transcript()
+        for position, receipt in enumerate(self):
+            header = self.header(position)
+            header.position = position
+            header.previous_hash = entry_hash(copy[-1]) if copy else b""
+            header.body_hash = body_hash(receipt.body) if receipt.body else header.body_hash
+            change_header(header)
+            encoded = header.SerializeToString()
+            copy.append(Parts(encoded, sign(encoded) if sign else receipt.signature, receipt.body))
+        return copy
+
+
+def whole(receipt, withheld_body=b""):
+    return Parts(receipt.header, receipt.signature, receipt.body or withheld_body)
+
+
+class Host:
+    """Plays a session with no safeguards, so that a test can cheat."""
+
+    def __init__(self, operator, game="d100", scene=DUEL, **terms):
+        self.operator, self.game = operator, game
+        self.opened = operator.open_session(pb.OpenSessionRequest(**{game: scene}, **terms))
+        self.cursor = self.opened.cursor
+        self.entries = Transcript([whole(self.opened.receipt)])
+
+    def request(self, *actions, hidden=False):
+        wrapped = [
+            x if isinstance(x, pb.Action) else pb.Action(**{self.game: x}, hidden=hidden)
+            for x in actions
+        ]
+        return pb.RecordRequest(cursor=self.cursor, actions=wrapped)
+
+    def peek(self, *actions, hidden=False):
+        return self.operator.record(self.request(*actions, hidden=hidden))
+
+    def record(self, *actions, hidden=False):
+        answer = self.peek(*actions, hidden=hidden)
+        self.cursor = answer.cursor
+        self.entries += [whole(each.receipt, each.withheld_body) for each in answer.entries]
+        return answer
+
+    def close(self):
+        """Return the closed transcript. The cursor stays, for a host who would play on."""
+        answer = self.operator.close_session(pb.CloseSessionRequest(cursor=self.cursor))
+        return Transcript([*self.entries, whole(answer.receipt)])
+
+
+def contribution(text, player="Ana"):
+    return pb.Action(contribution={"player": player, "text": text})
+
+
+def rollwright(*arguments, env=None, **options):
+    """Run the command in a process of its own."""
+    command = [*ROLLWRIGHT, *map(str, arguments)]
+    return subprocess.run(
+        command, env=environment(env), capture_output=True, text=True, check=False, **options
+    )

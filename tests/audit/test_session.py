@@ -1,0 +1,175 @@
+"""The Python client's session helper, on a real server and a connection that misbehaves."""
+
+import pytest
+
+from rollwright import Client, InvalidArgument, Unauthenticated, Unavailable
+from rollwright.audit.v1 import audit_pb2 as pb
+from rollwright.receipts import BadReceipt
+from rollwright.scene.v1.scene_pb2 import D100Scene
+from rollwright.session import Session, SessionError
+from rollwright_server.audit.log_search import log_files
+from tests.audit.tables import CHECK, DUEL, ROLL, ROLLS_THEN_FAILS, WOUND, Transcript
+
+
+class Connection:
+    """Passes calls on. Each of `faults` in turn takes a call's place, and may make the call."""
+
+    def __init__(self, client):
+        self.client = client
+        self.faults = []
+
+    def call(self, request):
+        return (self.faults.pop(0) if self.faults else self.pass_on)(request)
+
+    def pass_on(self, request):
+        return self.client.call(request)
+
+    def lose_answer(self, request):
+        self.pass_on(request)
+        raise Unavailable("the answer was lost", code="UNAVAILABLE")
+
+    def turn_away(self, _request):
+        raise Unauthenticated("wrong token", code="UNAUTHENTICATED")
+
+
+@pytest.fixture
+def connection(server):
+    with Client(server.grpc_address) as client:
+        yield Connection(client)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "night.jsonl"
+
+
+@pytest.fixture
+def judge(server, path):
+    def judge(session, file=path):
+        logs = log_files([server.state_dir / "audit"])
+        found = Transcript.read(file).verify(
+            session.public_key, fingerprint=session.fingerprint, logs=logs
+        )
+        return found.verdict, found.entries
+
+    return judge
+
+
+def test_both_transcripts_are_written_as_play_goes(connection, path, judge):
+    public = path.with_name("public.jsonl")
+    with Session.open(connection, DUEL, path, public_transcript=public) as session:
+        session.contribute("Ana", "owl")
+        assert session.record(ROLL, hidden=True).entries[0].d100.roll.total >= 4
+        assert judge(session) == ("incomplete", 3)
+        assert [bool(receipt.body) for receipt in Transcript.read(public)] == [True, True, False]
+        assert session.cursor not in path.read_text() + public.read_text()
+        for private in (path, path.with_name("night.jsonl.cursor")):
+            assert private.stat().st_mode & 0o077 == 0
+    assert (judge(session), judge(session, public)) == (("verified", 4), ("incomplete", 4))
+    assert sorted(path.parent.iterdir()) == [path, public]
+    with pytest.raises(SessionError, match="closed"):
+        session.record(ROLL)
+
+
+def test_any_number_of_actions_make_one_answer(connection, path, judge):
+    with Session.open(connection, DUEL, path) as session:
+        big = {"roll": {"expression": "10000d6"}}
+        answer = session.record(*[big] * 6, *[CHECK] * 450, WOUND, ROLLS_THEN_FAILS, ROLL)
+    assert (len(answer.entries), answer.refusal.position, answer.cursor) == (458, 457, "")
+    assert [sheet.health < 500 for sheet in answer.table.d100.cast] == [True, True]
+    assert judge(session) == ("verified", 460)
+
+
+def test_lost_answers_are_asked_for_again(connection, path, judge):
+    connection.faults = [connection.lose_answer, connection.lose_answer, connection.pass_on] * 3
+    with Session.open(connection, DUEL, path) as session:
+        session.record(ROLL)
+    assert (judge(session), connection.faults) == (("verified", 3), [])
+
+
+def test_nothing_else_is_sent_until_an_unanswered_call_is_settled(connection, path, judge):
+    session = Session.open(connection, DUEL, path, patience=0)
+    connection.faults = [connection.pass_on, connection.lose_answer, connection.turn_away]
+    with pytest.raises(Unavailable):
+        session.record(*[ROLL] * 450)
+    with pytest.raises(Unauthenticated):
+        session.retry()
+    with pytest.raises(SessionError, match="retry"):
+        session.record(CHECK)
+    assert len(session.retry().entries) == 450
+    connection.faults = [connection.lose_answer]
+    with pytest.raises(Unavailable):
+        session.record(CHECK)
+    session.close()
+    assert judge(session) == ("verified", 453)
+
+
+def test_a_call_that_was_refused_outright_is_forgotten(connection, path, judge):
+    with Session.open(connection, DUEL, path) as session:
+        connection.faults = [connection.turn_away]
+        with pytest.raises(Unauthenticated):
+            session.record(ROLL)
+        with pytest.raises(InvalidArgument, match="text"):
+            session.contribute("Ana", "")
+        session.record(CHECK)
+    assert judge(session) == ("verified", 3)
+
+
+@pytest.mark.parametrize("last_call", ["answered", "record", "close"])
+def test_a_host_that_crashed_resumes_without_a_fork(connection, path, judge, last_call):
+    first = Session.open(connection, DUEL, path, patience=0)
+    first.record(CHECK)
+    if last_call != "answered":
+        connection.faults = [connection.lose_answer]
+        with pytest.raises(Unavailable):
+            first.close() if last_call == "close" else first.record(ROLL)
+    path.write_bytes(path.read_bytes() + b'{"header":"torn')
+    with Session.resume(connection, path) as second:
+        assert second.interrupted == (last_call != "answered")
+        assert len(second.retry().entries) == (last_call == "record")
+        if not second.closed:
+            second.record(WOUND)
+    assert judge(second) == ("verified", {"answered": 4, "record": 5, "close": 3}[last_call])
+
+
+def spoil_signature(answer):
+    answer.entries[0].receipt.signature = bytes(64)
+
+
+def spoil_body(answer):
+    answer.entries[1].receipt.body += b"\x08\x01"
+
+
+def drop_first(answer):
+    del answer.entries[0]
+
+
+@pytest.mark.parametrize("spoil", [spoil_signature, spoil_body, drop_first, None])
+def test_a_bad_receipt_is_caught_as_it_arrives(connection, path, spoil):
+    def meddle(request):
+        if spoil is None:
+            return connection.pass_on(
+                pb.RecordRequest(cursor=request.cursor, actions=[{"d100": CHECK}])
+            )
+        spoil(answer := connection.pass_on(request))
+        return answer
+
+    session = Session.open(connection, DUEL, path)
+    connection.faults = [meddle]
+    with pytest.raises(BadReceipt, match="the server sent a bad receipt"):
+        session.record(ROLL, ROLL)
+    assert len(Transcript.read(path)) == 1
+
+
+def test_a_session_that_does_not_open_leaves_files_as_they_were(connection, path):
+    with pytest.raises(BadReceipt, match="key given"):
+        Session.open(connection, DUEL, path, key="ab" * 32)
+    assert not list(path.parent.iterdir())
+    path.write_text("last week\n" * 999)
+    with pytest.raises(FileExistsError):
+        Session.open(connection, DUEL, path)
+    with pytest.raises(InvalidArgument):
+        Session.open(connection, D100Scene(cast=[{}]), path, overwrite=True)
+    assert path.read_text() == "last week\n" * 999
+    Session.open(connection, DUEL, path, overwrite=True).close()
+    assert len(Transcript.read(path)) == 2
