@@ -46,7 +46,7 @@ class Recording:
         game = table.WhichOneof("game") or ""
         self.signed: list[Parts] = []
         self._chain = chain
-        self._referee = Referee(game, getattr(table, game))
+        self._referee = Referee.resumed(game, getattr(table, game))
         self._response = RecordResponse()
         self._answer_bytes = 0
         self._most_cast_bytes = table.ByteSize()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
-from typing import Any
+from typing import Any, Self
 
 from rollwright.audit.v1.transcript_pb2 import Ruling, Table
 from rollwright_server.core.errors import Refusal
@@ -27,6 +27,15 @@ class Referee:
         self._stage = Stage(game, scene, SuppliedDice(()))
         self._cast = self._stage.cast
         self.sheets = self._cast.sheets
+
+    @classmethod
+    def resumed(cls, game: str, scene: Any) -> Self:
+        """Take up the sheets in a cursor exactly as they were left, without checking them again."""
+        sheets = {sheet.id: sheet for sheet in scene.cast}
+        blank = type(scene)(house_rules=scene.house_rules, cast=[{"id": name} for name in sheets])
+        referee = cls(game, blank)
+        referee.sheets.update(sheets)
+        return referee
 
     def decide(
         self, action: Any, dice: Dice, ruling: Ruling, *, hidden: bool
