@@ -1,0 +1,15 @@
+# kubectl apply -k deploy. docs/operating.md says how to make the two Secrets first.
+# This file is outside kubernetes/ because Kustomize reads nothing above its own folder.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: rollwright
+resources:
+  - kubernetes/replicas.yaml
+  - kubernetes/proxy.yaml
+configMapGenerator:
+  - name: rollwright-proxy
+    files: [haproxy.cfg]
+images:
+  - name: rollwright
+    newName: rollwright # Set these two to the image that you pushed.
+    newTag: 0.1.0

@@ -1,0 +1,66 @@
+"""The Dockerfile's own commands, run with no container engine."""
+
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import rollwright
+from rollwright.scene.v1.scene_pb2 import D100Scene
+from rollwright.session import Session
+from tests.deploy import dockerfile
+from tests.deploy.tools import run
+from tests.support.server import PATIENCE, environment, running_server
+
+
+@pytest.fixture(scope="module")
+def image():
+    # Another user may not enter pytest's own folders.
+    with tempfile.TemporaryDirectory(prefix="rollwright-image-") as folder:
+        Path(folder).chmod(0o755)
+        yield dockerfile.Image(Path(folder))
+
+
+def refusal(image, **settings):
+    command = [*image.command(), *json.loads(dockerfile.last("CMD"))]
+    free_ports = {"ROLLWRIGHT_GRPC_PORT": 0, "ROLLWRIGHT_HTTP_PORT": 0}
+    env = environment(free_ports | settings)
+    done = subprocess.run(
+        command, env=env, capture_output=True, text=True, check=False, timeout=PATIENCE
+    )
+    assert done.returncode == 2
+    return done.stderr
+
+
+def test_the_user_is_a_number_and_not_root():
+    assert all(int(number) > 0 for number in dockerfile.last("USER").split(":"))
+
+
+def test_it_does_not_serve_the_network_without_a_token(image):
+    host = dockerfile.settings()["ROLLWRIGHT_HOST"]
+    assert "give --token-file" in refusal(image, ROLLWRIGHT_HOST=host)
+
+
+def test_it_serves_once_it_is_given_a_key(image, tmp_path):
+    assert "cannot read the key file" in refusal(image)
+    assert not list(image.root.rglob("key"))
+
+    key = run(*image.command(), "key", "--create", env=environment()).stdout.strip()
+    assert json.loads(dockerfile.last("CMD")) == ["serve"]  # Which running_server adds.
+    with running_server(command=image.command()) as server:
+        assert Path(f"/proc/{server.process.pid}").stat().st_uid == image.user[0] != 0
+        port = {"ROLLWRIGHT_GRPC_PORT": server.grpc_address.rpartition(":")[2]}
+        assert run(*image.command("HEALTHCHECK"), env=environment(port)).stdout == "serving\n"
+        assert b"<html" in server.http("GET", "/").body
+        with (
+            rollwright.Client(server.grpc_address) as client,
+            Session.open(client, D100Scene(), tmp_path / "transcript", key=key) as session,
+        ):
+            session.record({"roll": {"expression": "2d6"}})
+        server.process.terminate()
+        assert server.process.wait(PATIENCE) == 0
+
+    (log,) = Path(dockerfile.rebased(dockerfile.last("VOLUME"), image.root)).iterdir()
+    assert log.read_text() == (tmp_path / "transcript").read_text()

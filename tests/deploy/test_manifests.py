@@ -1,0 +1,167 @@
+"""The Compose file, the Kubernetes manifests and the systemd unit.
+
+Each is checked by its own tool. Then a real server is started with its settings, and with files
+only where it mounts them.
+"""
+
+import json
+import re
+import shutil
+import ssl
+import subprocess
+import sys
+from pathlib import Path
+
+import kubernetes_validate
+import pytest
+import yaml
+
+from rollwright_server.audit.ring import create_key_file, read_keys
+from tests.deploy import dockerfile
+from tests.deploy.tools import DEPLOY, ROOT, run, tool
+from tests.support.server import PATIENCE, ROLLWRIGHT, environment, running_server
+from tests.transport.certificates import self_signed
+
+TOKEN = "a-token-for-tests"
+GET_KEYS = "rollwright.audit.v1.AuditService/GetKeys"
+SHUTDOWN_TIMEOUT = 20  # The server's default.
+UNIT = (DEPLOY / "rollwright.service").read_text()
+
+
+def check_server(root, settings, secrets, volume):
+    """Check that a server needs its key and a token, and that it writes only to its volume."""
+    env = {name: dockerfile.rebased(value, root) for name, value in settings.items()}
+    assert env["ROLLWRIGHT_HOST"] == "0.0.0.0"
+    env |= {"ROLLWRIGHT_HOST": "127.0.0.1", "ROLLWRIGHT_GRPC_PORT": 0, "ROLLWRIGHT_HTTP_PORT": 0}
+    files = {Path(path).name: Path(dockerfile.rebased(path, root)) for path in secrets}
+    for file in files.values():
+        file.parent.mkdir(parents=True, exist_ok=True)
+    files["tokens"].write_text(TOKEN)
+    tls = None
+    if "tls.crt" in files:
+        made = self_signed(root, "localhost")
+        made.cert.rename(files["tls.crt"])
+        made.key.rename(files["tls.key"])
+        tls = ssl.create_default_context(cafile=files["tls.crt"])
+        tls.check_hostname = False
+
+    options = {"env": environment(env), "capture_output": True, "timeout": PATIENCE}
+    keyless = subprocess.run([*ROLLWRIGHT, "serve"], check=False, **options)
+    assert b"cannot read the key file" in keyless.stderr
+
+    create_key_file(files["key"])
+    with running_server(env=env) as server:
+        assert server.post(GET_KEYS, {}, tls=tls).status == 401
+        keys = server.post(GET_KEYS, {}, {"Authorization": f"Bearer {TOKEN}"}, tls).json()["keys"]
+        assert [key["publicKey"] for key in keys] == [read_keys(files["key"])[0].public]
+        server.process.kill()
+    (written,) = {path for path in root.rglob("*") if path.is_file()} - set(files.values())
+    assert written.is_relative_to(dockerfile.rebased(volume, root))
+
+
+@pytest.fixture(scope="module")
+def compose():
+    command = [tool("docker-compose"), "-f", DEPLOY / "compose.yaml", "--profile", "admin"]
+    done = run(*command, "config", "--format", "json")
+    assert not done.stderr
+    return json.loads(done.stdout)
+
+
+def test_compose_puts_two_replicas_behind_the_proxy(compose):
+    services = compose["services"]
+    assert [name for name, service in services.items() if "ports" in service] == ["proxy"]
+    replica = services[services["proxy"]["environment"]["REPLICAS_NAME"]]
+    assert replica["deploy"]["replicas"] == 2
+    assert Path(replica["build"]["context"]) == ROOT
+    assert (ROOT / replica["build"]["dockerfile"]).is_file()
+    drain = int(replica["environment"]["ROLLWRIGHT_DRAIN_DELAY"])
+    assert int(replica["stop_grace_period"].removesuffix("s")) > drain + SHUTDOWN_TIMEOUT
+
+
+def test_a_compose_replica_starts(compose, tmp_path):
+    replica = compose["services"]["replica"]
+    mounts = {mount["source"]: mount["target"] for mount in replica["volumes"]}
+    assert all(compose["volumes"][name]["external"] for name in mounts)
+    secrets = [f"{mounts['ring']}/key", *(secret["target"] for secret in replica["secrets"])]
+    check_server(tmp_path, dockerfile.settings() | replica["environment"], secrets, mounts["audit"])
+
+
+@pytest.fixture(scope="module")
+def kubernetes():
+    resources = yaml.safe_load_all(run(tool("kubectl"), "kustomize", DEPLOY).stdout)
+    return {(each["kind"], each["metadata"]["name"]): each for each in resources}
+
+
+def pod_of(workload):
+    pod = workload["spec"]["template"]["spec"]
+    (container,) = pod["containers"]
+    return pod, container, {each["name"]: each.get("value") for each in container["env"]}
+
+
+@pytest.mark.parametrize("version", ["1.27", "1.37"])
+def test_every_resource_fits_the_kubernetes_schema(kubernetes, version):
+    assert len(kubernetes) == 8
+    for resource in kubernetes.values():
+        assert kubernetes_validate.validate(resource, version, strict=True) == version
+
+
+def test_services_and_probes_name_ports_of_their_pods(kubernetes):
+    for service, workload in [
+        ("rollwright", ("Deployment", "rollwright-proxy")),
+        ("rollwright-replicas", ("StatefulSet", "rollwright")),
+    ]:
+        spec, template = kubernetes["Service", service]["spec"], kubernetes[workload]["spec"]
+        assert spec["selector"] == template["template"]["metadata"]["labels"]
+        pod, container, _ = pod_of(kubernetes[workload])
+        ports = {port[key] for port in container["ports"] for key in ("name", "containerPort")}
+        probes = [container[f"{kind}Probe"] for kind in ("readiness", "liveness")]
+        assert {(each.get("httpGet") or each["grpc"])["port"] for each in probes} <= ports
+        assert {port["targetPort"] for port in spec["ports"]} <= ports
+        assert pod["enableServiceLinks"] is False
+
+
+def test_the_proxy_can_reach_every_pod_that_the_autoscaler_makes(kubernetes):
+    pod, _, env = pod_of(kubernetes["Deployment", "rollwright-proxy"])
+    assert kubernetes["Service", env["REPLICAS_NAME"].split(".")[0]]["spec"]["clusterIP"] == "None"
+    config = kubernetes["ConfigMap", pod["volumes"][0]["configMap"]["name"]]["data"]["haproxy.cfg"]
+    scaler = kubernetes["HorizontalPodAutoscaler", "rollwright"]["spec"]
+    assert (scaler["scaleTargetRef"]["kind"], scaler["scaleTargetRef"]["name"]) in kubernetes
+    slots = re.findall(r"server-template \w+ (\d+)", config)
+    assert min(map(int, slots)) >= scaler["maxReplicas"]
+
+
+def test_a_kubernetes_replica_starts(kubernetes, tmp_path):
+    replicas = kubernetes["StatefulSet", "rollwright"]
+    pod, container, env = pod_of(replicas)
+    mounts = {mount["name"]: mount["mountPath"] for mount in container["volumeMounts"]}
+    (volume,) = pod["volumes"]
+    secrets = [f"{mounts[volume['name']]}/{item['path']}" for item in volume["secret"]["items"]]
+    (claim,) = replicas["spec"]["volumeClaimTemplates"]
+    assert volume["secret"]["defaultMode"] == 0o440
+    grace = pod["terminationGracePeriodSeconds"]
+    assert grace > int(env["ROLLWRIGHT_DRAIN_DELAY"]) + SHUTDOWN_TIMEOUT
+    check_server(tmp_path, dockerfile.settings() | env, secrets, mounts[claim["metadata"]["name"]])
+
+
+def directive(name):
+    return re.findall(rf"^{name}=(.*)", UNIT, re.MULTILINE)
+
+
+def test_systemd_accepts_the_unit_and_finds_it_confined(tmp_path):
+    unit = tmp_path / "rollwright.service"
+    program = directive("ExecStart")[0].split()[0]
+    installed = shutil.which("rollwright", path=Path(sys.executable).parent)
+    unit.write_text(UNIT.replace(program, installed))
+    # A misspelt directive is only a warning.
+    assert "rollwright" not in run(tool("systemd-analyze"), "verify", unit).stderr
+    run(tool("systemd-analyze"), "security", "--offline=true", "--threshold=25", unit)
+
+
+def test_the_units_server_starts(tmp_path):
+    credentials = "/run/credentials/rollwright.service"
+    settings = dict(
+        line.replace("%d", credentials).replace("%S", "/var/lib").split("=")
+        for line in directive("Environment")
+    )
+    secrets = [f"{credentials}/{line.partition(':')[0]}" for line in directive("LoadCredential")]
+    check_server(tmp_path, settings, secrets, f"/var/lib/{directive('StateDirectory')[0]}")
