@@ -64,15 +64,15 @@ def peak_memory(path, key):
 def verifying(folder):
     operator = Operator(folder, logged=False)
     key = operator.public_key
-    for what, game, kinds, entries, cast, target in (
-        ("checks on sheets", "d100", ["check"], 10_000, 8, "at least 2"),
-        ("plain rolls", "hyperlite", ["roll"], 3000, 8, "at least 2"),
-        ("mixed d100 combat", "d100", COMBAT, 2000, 16, ""),
-        ("mixed Hyperlite play", "hyperlite", None, 2000, 32, ""),
+    for what, game, kinds, entries, cast in (
+        ("checks on sheets", "d100", ["check"], 10_000, 8),
+        ("plain rolls", "hyperlite", ["roll"], 3000, 8),
+        ("mixed d100 combat", "d100", COMBAT, 2000, 16),
+        ("mixed Hyperlite play", "hyperlite", None, 2000, 32),
     ):
         path = write_transcript(operator, folder / what, game, kinds, entries, cast)
         ratio = alternate(lambda p=path: entries_a_second(p, key), signatures_a_second)
-        yield f"Verifying {what}, to bare signature checks", ratio, target
+        yield f"Verifying {what}, to bare signature checks", ratio, "at least 2"
     long = write_transcript(operator, folder / "long", "d100", ["check"], 100_000)
     growth = peak_memory(long, key) / peak_memory(folder / "checks on sheets", key)
     yield "Verifying 100,000 entries, to 10,000: peak memory", growth, "1"

@@ -52,11 +52,11 @@ class Referee:
             response = self._stage.perform(action, result)
         except Refusal as refusal:
             if dice.rolled:
-                ruling.dice.MergeFrom(getattr(result, action.WhichOneof("kind")).dice.rolls)
+                ruling.dice.extend(getattr(result, action.WhichOneof("kind")).dice.rolls)
             ruling.refused = True
             return None, refusal
         if dice.rolled:
-            ruling.dice.MergeFrom(response.dice.rolls)
+            ruling.dice.extend(response.dice.rolls[:])
         if hidden:
             cast.undo()
             self._take_back_effects(action.WhichOneof("kind"), response)
