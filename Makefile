@@ -1,15 +1,25 @@
 # Every target sets up what it needs in .venv. Pass options as ARGS="...".
 PYTHON ?= python3
 BIN := .venv/bin
+IN_VENV := PATH="$(CURDIR)/$(BIN):$$PATH"
 PROTOS := $(sort $(wildcard protos/rollwright/*/v1/*.proto))
+# The protos of the latest release, which later ones must not break.
+RELEASED := protos/released.binpb
 
-.PHONY: run test test-clients lint format generate generate-python bench wheel
+.PHONY: run test test-clients test-deploy test-install lint format generate generate-python \
+	release-protos bench wheel
 
 run: .venv/has-runtime
 	$(BIN)/rollwright serve $(ARGS)
 
 test: .venv/has-test
 	$(BIN)/pytest $(ARGS)
+
+test-clients: .venv/has-dev
+	$(IN_VENV) $(MAKE) -C clients test
+
+test-deploy test-install: test-%: .venv/has-dev
+	$(IN_VENV) pytest tests/$* $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check
@@ -18,6 +28,7 @@ lint: .venv/has-dev
 	$(BIN)/lint-imports
 	$(BIN)/buf lint
 	$(BIN)/buf format --diff --exit-code
+	$(BIN)/buf breaking --against $(RELEASED)
 
 format: .venv/has-dev
 	$(BIN)/ruff check --fix-only
@@ -25,11 +36,15 @@ format: .venv/has-dev
 	$(BIN)/buf format --write
 
 generate: generate-python
+	$(IN_VENV) $(MAKE) -C clients generate
 
 generate-python: .venv/has-dev
-	PATH="$(CURDIR)/$(BIN):$$PATH" python -m grpc_tools.protoc -Iprotos \
+	$(IN_VENV) python -m grpc_tools.protoc -Iprotos \
 		--python_out=clients/python --grpc_python_out=clients/python \
 		--mypy_out=quiet:clients/python --mypy_grpc_out=quiet:clients/python $(PROTOS)
+
+release-protos: .venv/has-dev
+	$(BIN)/buf build --exclude-source-info --output $(RELEASED)
 
 bench: .venv/has-test
 	$(BIN)/python -m tests.bench $(ARGS)
