@@ -19,9 +19,12 @@ if TYPE_CHECKING:
         Unauthenticated,
         Unavailable,
     )
+    from rollwright.receipts import BadReceipt
+    from rollwright.session import Session, SessionError
 
 __all__ = [
     "AsyncClient",
+    "BadReceipt",
     "Client",
     "DeadlineExceeded",
     "FailedPrecondition",
@@ -29,14 +32,23 @@ __all__ = [
     "PermissionDenied",
     "ResourceExhausted",
     "RollwrightError",
+    "Session",
+    "SessionError",
     "Unauthenticated",
     "Unavailable",
 ]
+
+_MODULES = {
+    "AsyncClient": "client",
+    "BadReceipt": "receipts",
+    "Client": "client",
+    "Session": "session",
+    "SessionError": "session",
+}
 
 if not TYPE_CHECKING:  # A type checker would take this as leave to import any name.
 
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'rollwright' has no attribute {name!r}")
-        module = "client" if name.endswith("Client") else "errors"
-        return getattr(import_module(f"rollwright.{module}"), name)
+        return getattr(import_module(f"rollwright.{_MODULES.get(name, 'errors')}"), name)

@@ -1,6 +1,7 @@
 """Picks the subcommand, runs it and reports its errors."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -28,6 +29,8 @@ class CommandError(Exception):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal can show every name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments or arguments[0] not in COMMANDS:
         _overview().parse_args(arguments or ["--help"])  # Exits, with help or an error.
