@@ -43,7 +43,7 @@ services:
       replicas: 2
       resources:
         limits:
-          memory: 1g # A worst-case request takes hundreds of megabytes to parse.
+          memory: 1g # Room to parse the worst of requests.
           pids: 1024
 
   # For one-off commands, such as: docker compose run --rm admin key --rotate

@@ -56,7 +56,7 @@ spec:
             failureThreshold: 6
           resources:
             requests: { cpu: 500m, memory: 256Mi }
-            # A worst-case request takes hundreds of megabytes to parse. A process uses about one
+            # The memory is room to parse the worst of requests. A process uses about one
             # core, so the CPU limit is a backstop that should never throttle.
             limits: { cpu: "2", memory: 1Gi }
           securityContext:
