@@ -4,13 +4,18 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from functools import lru_cache
+from itertools import pairwise
 from typing import Protocol, TypeVar
 
+from rollwright_server.core.effort import spend
 from rollwright_server.core.errors import InvalidArgument
 from rollwright_server.core.text import listed, quoted
 
 _SEPARATORS = re.compile(r"[\s_\-\u00ad\u200b\u2010-\u2015\u2060\u2212\ufeff]+")
 _SUGGESTIONS = 3
+_FINALISTS = 6
+_COMPARED_LETTERS = 64
+_LETTERS_A_STEP = 16
 
 
 class Named(Protocol):
@@ -26,29 +31,42 @@ NamedT = TypeVar("NamedT", bound=Named)
 @lru_cache(maxsize=4096)
 def normalise(name: str) -> str:
     """Return the form in which "First Aid", "first-aid" and "FIRST_AID" are equal."""
-    return _SEPARATORS.sub("", unicodedata.normalize("NFKC", name).casefold())
+    # Left decomposed, since composing is by far the slower half of normalising.
+    return _SEPARATORS.sub("", unicodedata.normalize("NFKD", name).casefold().replace(" ", ""))
+
+
+def spellings(names: Collection[str]) -> dict[str, str]:
+    """Return names by their normal form, for looking up many."""
+    listed_names = list(names)
+    return dict(zip(_keys(listed_names), listed_names, strict=True))
 
 
 def find_name(wanted: str, names: Collection[str]) -> str | None:
     """Return `wanted` as `names` spells it, or None."""
     if wanted in names:
         return wanted
-    key = normalise(wanted)
-    return next((name for name in names if normalise(name) == key), None)
+    listed_names = list(names)
+    keys, key = _keys(listed_names), normalise(wanted)
+    return listed_names[keys.index(key)] if key in keys else None
 
 
 def find_named(wanted: str, items: Iterable[NamedT]) -> NamedT | None:
     """Return the first of `items` whose name matches, or None."""
-    key = normalise(wanted)
+    key, found, letters = normalise(wanted), None, 0
     for item in items:
-        if normalise(item.name) == key:
-            return item
-    return None
+        other = normalise(item.name)
+        if other == key:
+            found = item
+            break
+        letters += len(other) + _LETTERS_A_STEP
+    if letters:
+        spend(letters // _LETTERS_A_STEP)
+    return found
 
 
 def require_distinct(names: Collection[str], field: str) -> None:
     """Refuse a sheet on which a name is blank, or two names match each other."""
-    keys = set(map(normalise, names))
+    keys = set(_keys(names))
     if "" in keys:
         raise InvalidArgument(field, "every entry needs a name")
     if len(keys) == len(names):
@@ -62,12 +80,31 @@ def require_distinct(names: Collection[str], field: str) -> None:
         first_spelling[key] = name
 
 
-def suggestion(wanted: str, names: Iterable[str]) -> str:
+def suggestion(wanted: str, names: Collection[str]) -> str:
     """Word the names nearest to one that was not found, to end an error message with."""
     import difflib  # Only errors need it, and it would slow every start.
 
-    spelling = {normalise(name): name for name in names}
+    spelling = {key[:_COMPARED_LETTERS]: name for key, name in spellings(names).items()}
     if not spelling:
         return "it lists none"
-    nearest = difflib.get_close_matches(normalise(wanted), spelling, _SUGGESTIONS, cutoff=0)
+    wanted = normalise(wanted)[:_COMPARED_LETTERS]
+    # Difflib's time grows with the square of the length or worse, so it judges only a few.
+    pairs = _pairs(wanted)
+    finalists = sorted(spelling, key=lambda key: (-_overlap(pairs, _pairs(key)), key))[:_FINALISTS]
+    spend((len("".join(spelling)) + len(wanted) * len("".join(finalists))) // 4)
+    nearest = difflib.get_close_matches(wanted, finalists, _SUGGESTIONS, cutoff=0)
     return "nearest: " + listed([quoted(spelling[key]) for key in nearest], "or")
+
+
+def _pairs(key: str) -> set[tuple[str, str]]:
+    return set(pairwise(f" {key} "))
+
+
+def _overlap(first: set[tuple[str, str]], second: set[tuple[str, str]]) -> float:
+    return len(first & second) / (len(first) + len(second))
+
+
+def _keys(names: Iterable[str]) -> list[str]:
+    keys = list(map(normalise, names))
+    spend(len(keys) // 2 + len("".join(keys)) // _LETTERS_A_STEP)
+    return keys

@@ -1,8 +1,10 @@
 """Binary protobuf, read strictly and written the same way every time."""
 
 from collections.abc import Iterator, Mapping
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
+from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
@@ -10,16 +12,28 @@ from rollwright_server.core.errors import InvalidArgument, subfield
 
 MessageT = TypeVar("MessageT", bound=Message)
 
+# More than real play fits in a request. Once parsed, even an empty one takes hundreds of bytes.
+NESTED_MESSAGES = 250_000
+_SMALLEST_MESSAGE_BYTES = 2  # A tag and a length.
+_LOCATED_BYTES = 64 * 1024  # To locate one unknown field, protobuf builds an object for each.
+
 
 def from_binary(kind: type[MessageT], data: bytes) -> MessageT:
     """Parse a message. A field that we do not know is an error, as it would go unheeded."""
     try:
+        if len(data) > _SMALLEST_MESSAGE_BYTES * NESTED_MESSAGES:
+            _count_nested(kind.DESCRIPTOR, data, 0)
         message = kind.FromString(data)
     except DecodeError:
         raise InvalidArgument("", f"not a valid binary {kind.DESCRIPTOR.full_name}") from None
     size = message.ByteSize()
     message.DiscardUnknownFields()
-    if message.ByteSize() != size:
+    if unknown_bytes := size - message.ByteSize():
+        if unknown_bytes > _LOCATED_BYTES:
+            problem = (
+                f"holds {unknown_bytes:,} bytes that are no field of {kind.DESCRIPTOR.full_name}"
+            )
+            raise InvalidArgument("", problem)
         raise _unknown_field(kind.FromString(data), message, "")
     return message
 
@@ -27,6 +41,37 @@ def from_binary(kind: type[MessageT], data: bytes) -> MessageT:
 def to_binary(message: Message) -> bytes:
     """Serialise a message, with its maps in a fixed order."""
     return message.SerializeToString(deterministic=True)
+
+
+def _count_nested(kind: Any, data: bytes, count: int) -> int:
+    """Add the messages within `data` to a count, without building them, and refuse too many.
+
+    Encodings that are joined parse as one, so all the entries of a field are read in one go.
+    """
+    for field, entries in _outline(kind).FromString(data).ListFields():
+        count += len(entries)
+        if count > NESTED_MESSAGES:
+            problem = f"the request holds more than {NESTED_MESSAGES:,} messages"
+            raise InvalidArgument("", problem)
+        inner = kind.fields_by_number[field.number].message_type
+        count = _count_nested(inner, b"".join(entries[:]), count)
+    return count
+
+
+@cache
+def _outline(kind: Descriptor) -> type[Message]:
+    """Return a class that reads only a message's nested messages, and leaves them as bytes."""
+    # Only large requests need these, and they would slow every start.
+    from google.protobuf import descriptor_pb2, message_factory
+
+    fields: Any = [
+        {"name": f.name, "number": f.number, "type": "TYPE_BYTES", "label": "LABEL_REPEATED"}
+        for f in kind.fields
+        if f.message_type and not f.message_type.GetOptions().map_entry
+    ]
+    outline = descriptor_pb2.DescriptorProto(name="Outline", field=fields)
+    file = descriptor_pb2.FileDescriptorProto(name="outline.proto", message_type=[outline])
+    return message_factory.GetMessages([file])["Outline"]
 
 
 def _unknown_field(whole: Message, known: Message, path: str) -> InvalidArgument:

@@ -1,15 +1,12 @@
 """Improving skills in downtime (D9, D10)."""
 
-from collections.abc import Iterable
-
-from rollwright.d100.v1.character_pb2 import Character
 from rollwright.d100.v1.checks_pb2 import ImproveRequest, ImproveResponse
 from rollwright_server.core.limits import capped
 from rollwright_server.core.names import normalise
 from rollwright_server.d100 import percentile
 from rollwright_server.d100.actions import require_time
 from rollwright_server.d100.sheets import D100Turn
-from rollwright_server.referee.look_up import require_skill
+from rollwright_server.referee.look_up import require_skills
 from rollwright_server.referee.turn import called
 
 GAIN_ON_SUCCESS = 1
@@ -25,8 +22,8 @@ def succeeds(roll: int, rating: int) -> bool:
 def improve(request: ImproveRequest, response: ImproveResponse, turn: D100Turn) -> None:
     """Roll for each marked or trained skill. Failing teaches more than succeeding."""
     sheet = turn.seat(request.character, response.character, "character")
-    trained = _spelled(request.trained_skills, sheet, "trained_skills")
-    flat = _spelled(request.take_three_for, sheet, "take_three_for")
+    trained = set(require_skills(request.trained_skills, sheet.skills, "trained_skills[{}]", "D1"))
+    flat = set(require_skills(request.take_three_for, sheet.skills, "take_three_for[{}]", "D1"))
     require_time(sheet, "D9", "improving skills")
     turn.cite("D9")
     if trained:
@@ -48,9 +45,3 @@ def improve(request: ImproveRequest, response: ImproveResponse, turn: D100Turn) 
         gains.append(f"{skill} from {before} to {after} (rolled {roll})")
     sheet.ClearField("marked_skills")
     turn.say(f"{called(sheet)} improves {', '.join(gains) or 'nothing, with no skill marked'}.")
-
-
-def _spelled(skills: Iterable[str], sheet: Character, field: str) -> set[str]:
-    return {
-        require_skill(skill, sheet.skills, f"{field}[{i}]", "D1") for i, skill in enumerate(skills)
-    }

@@ -10,7 +10,7 @@ from rollwright.d100.v1.character_pb2 import Character, HouseRules, Item
 from rollwright_server.core import limits
 from rollwright_server.core.errors import InvalidArgument
 from rollwright_server.core.names import require_distinct
-from rollwright_server.referee.look_up import require_skill
+from rollwright_server.referee.look_up import require_skills
 from rollwright_server.referee.turn import Turn
 
 D100Turn = Turn[Character, HouseRules]
@@ -86,5 +86,5 @@ def _admit_names(sheet: Character) -> None:
         if entries := getattr(sheet, field):
             require_distinct([entry.name for entry in entries[:]], field)
     if marks := sheet.marked_skills:
-        spelled = [require_skill(mark, skills, "marked_skills", "D8") for mark in marks[:]]
+        spelled = require_skills(marks[:], skills, "marked_skills", "D8")
         marks[:] = list(dict.fromkeys(spelled))

@@ -114,7 +114,7 @@ def _defend(
     try:
         return _armed(sheet, defense.weapon, "defense.weapon")
     except InvalidArgument as error:
-        efforts.fall_back(effort, f"{called(sheet)} fights unarmed ({error}).", turn)
+        efforts.fall_back(effort, f"{called(sheet)} fights unarmed: {error.problem}.", turn)
         return _unarmed(sheet)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Protocol, Self, TypeVar
 
 from rollwright_server.core.errors import InvalidArgument
-from rollwright_server.core.names import find_name, find_named, suggestion
+from rollwright_server.core.names import find_name, find_named, normalise, spellings, suggestion
 from rollwright_server.core.text import quoted
 
 
@@ -49,6 +49,19 @@ def require_skill(
         problem = f"the sheet has no skill {quoted(wanted)} ({suggestion(wanted, skills)}){advice}"
         raise InvalidArgument(field, problem, rule=rule)
     return name
+
+
+def require_skills(
+    wanted: Sequence[str], skills: Collection[str], field: str, rule: str
+) -> list[str]:
+    """Do as `require_skill` for a list, with one pass. A "{}" in `field` takes the position."""
+    if all(name in skills for name in wanted):
+        return list(wanted)
+    known = spellings(skills)
+    return [
+        known.get(normalise(name)) or require_skill(name, skills, field.format(position), rule)
+        for position, name in enumerate(wanted)
+    ]
 
 
 def not_on_sheet(wanted: str, names: Sequence[str], field: str) -> InvalidArgument:

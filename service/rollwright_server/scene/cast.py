@@ -4,11 +4,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from rollwright_server.core import limits
+from rollwright_server.core.effort import spend
 from rollwright_server.core.errors import InvalidArgument
 from rollwright_server.core.text import quoted
 from rollwright_server.dice.sources import Dice
 from rollwright_server.referee.game import Game
 from rollwright_server.referee.turn import Turn
+
+_BYTES_COPIED_A_STEP = 256
+_BYTES_CHECKED_A_STEP = 16
 
 
 class Cast(Turn[Any, Any]):
@@ -39,7 +43,8 @@ class Cast(Turn[Any, Any]):
             )
         sheet = self.sheets[character_id]
         if character_id not in self._before:
-            self._before[character_id] = sheet.SerializeToString()
+            self._before[character_id] = before = sheet.SerializeToString()
+            spend(len(before) // _BYTES_COPIED_A_STEP)
         return sheet
 
     def find(self, character_id: str, field: str) -> Any:
@@ -68,6 +73,7 @@ class Cast(Turn[Any, Any]):
         """Check a copy of a sheet, and keep it in place of any with the same id."""
         sheet = type(given)()
         sheet.CopyFrom(given)
+        spend(sheet.ByteSize() // _BYTES_CHECKED_A_STEP)
         try:
             self.game.validator.check(sheet)
             if not sheet.id:

@@ -5,6 +5,7 @@ from typing import Any
 from rollwright.scene.v1.scene_pb2 import PlayRequest, PlayResponse
 from rollwright_server.core import limits
 from rollwright_server.core.calls import Call
+from rollwright_server.core.effort import Allowance
 from rollwright_server.core.errors import InvalidArgument, Refusal
 from rollwright_server.core.text import counted
 from rollwright_server.core.validation import Validator, unchecked
@@ -15,6 +16,10 @@ from rollwright_server.scene.stage import GAMES, RULES_VERSION, Stage, describe_
 __all__ = ["PLAY", "RULES_VERSION", "play"]
 
 _VALIDATOR = Validator({f"PlayRequest.{game}": unchecked for game in GAMES})
+_TOO_MUCH_WORK = (
+    "sheets or expressions this large have used up the work allowed for one call; "
+    "send the remaining actions in another, with the cast returned"
+)
 
 
 def play(request: PlayRequest) -> PlayResponse:
@@ -28,12 +33,13 @@ def play(request: PlayRequest) -> PlayResponse:
         problem = f"has {len(scene.actions):,} entries; the limit is {limits.SCENE_ACTIONS:,}"
         raise InvalidArgument(f"{game}.actions", problem)
     dice = dice_of(request)
+    allowance = Allowance()
     stage = Stage(game, scene, dice)
 
     response = PlayResponse()
     played = getattr(response, game)
     played.SetInParent()
-    _perform_all(stage, scene.actions[:], played.results, response)
+    _perform_all(stage, scene.actions[:], played.results, response, allowance)
     played.cast.extend(stage.cast.sheets.values())
     done = len(played.results)
     dice.describe(response.dice, done)
@@ -48,11 +54,16 @@ def play(request: PlayRequest) -> PlayResponse:
     return response
 
 
-def _perform_all(stage: Stage, actions: list[Any], results: Any, response: PlayResponse) -> None:
+def _perform_all(
+    stage: Stage, actions: list[Any], results: Any, response: PlayResponse, allowance: Allowance
+) -> None:
     rolls, cast = response.dice.rolls, stage.cast
     cited: set[str] = set()
     size = 0
     for position, action in enumerate(actions):
+        if position and allowance.is_spent():
+            describe_refusal(response.refusal, position, InvalidArgument("", _TOO_MUCH_WORK))
+            break
         try:
             answer = stage.perform(action, results.add())
         except Refusal as error:

@@ -18,7 +18,7 @@ from google.protobuf.message import Message
 from rollwright_server.core.errors import InvalidArgument
 from rollwright_server.core.names import suggestion
 from rollwright_server.core.text import listed, quoted
-from rollwright_server.core.wire import MessageT, to_binary
+from rollwright_server.core.wire import NESTED_MESSAGES, MessageT, to_binary
 
 if TYPE_CHECKING:
     import protobuf
@@ -30,14 +30,15 @@ Reader = Callable[[Any], Any]
 _parse = json.JSONDecoder(object_pairs_hook=tuple).decode
 _NUMERAL = re.compile(r"-?[0-9]{1,20}(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _LONGEST_NAME = 64
-# More than real play fits in a request. Each "{}" becomes hundreds of bytes of message.
-_MOST_OBJECTS = 250_000
+_MOST_LISTS = 500_000  # More than fit in a request, if each is the value of a field.
 
 
 def from_json(kind: type[MessageT], data: bytes) -> MessageT:
     """Parse a message, or raise InvalidArgument with the place that is wrong."""
-    if data.count(b"{") > _MOST_OBJECTS:
-        raise InvalidArgument("", f"the JSON holds more than {_MOST_OBJECTS:,} objects")
+    if data.count(b"{") > NESTED_MESSAGES:
+        raise InvalidArgument("", f"the JSON holds more than {NESTED_MESSAGES:,} objects")
+    if data.count(b"[") > _MOST_LISTS:
+        raise InvalidArgument("", f"the JSON holds more than {_MOST_LISTS:,} lists")
     try:
         value = _parse(data.decode("utf-8-sig"))
     except UnicodeDecodeError:
