@@ -1,7 +1,7 @@
 """Refusals that come from serving and not from the rules, and how any error reaches a caller."""
 
 from google.protobuf.message import Message
-from google.rpc import code_pb2
+from google.rpc.code_pb2 import Code
 from google.rpc.error_details_pb2 import BadRequest, ErrorInfo, PreconditionFailure
 from google.rpc.status_pb2 import Status
 
@@ -104,7 +104,7 @@ def details_of(refusal: Refusal) -> list[Message]:
 
 def status_of(refusal: Refusal) -> Status:
     """Return a refusal as gRPC carries it."""
-    status = Status(code=code_pb2.Code.Value(refusal.code), message=_shortened(refusal.message))
+    status = Status(code=Code.Value(refusal.code), message=_shortened(refusal.message))
     for detail in details_of(refusal):
         status.details.add().Pack(detail, deterministic=True)
     return status

@@ -1,6 +1,7 @@
 """The log on standard error: JSON lines, or aligned text on a terminal."""
 
 import logging
+import os
 import sys
 import traceback
 from contextlib import suppress
@@ -31,6 +32,10 @@ def open_log(style: str, level: str) -> FilteringBoundLogger:
         output, [_stamp, render], structlog.make_filtering_bound_logger(level)
     ).bind()
     logging.basicConfig(handlers=[_Forward(log)], level=logging.WARNING, force=True)
+    # On a malformed header, grpcio's core writes a line of its own to standard error, and its
+    # Python half logs the header whole, though it may be a token.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    logging.getLogger("grpc._cython.cygrpc").addFilter(_quotes_no_header)
     return log
 
 
@@ -47,6 +52,10 @@ def cause_of(error: BaseException) -> dict[str, Any]:
         cause += f": {error.strerror}"
     frames = traceback.extract_tb(error.__traceback__)
     return {"cause": cause, "trace": [f"{f.filename}:{f.lineno} in {f.name}" for f in frames]}
+
+
+def _quotes_no_header(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and isinstance(record.exc_info[1], UnicodeDecodeError))
 
 
 def _stamp(_output: object, level: str, event: EventDict) -> EventDict:
