@@ -1,6 +1,7 @@
 """`rollwright play`."""
 
 import argparse
+import io
 import sys
 from pathlib import Path
 
@@ -18,9 +19,7 @@ REFUSED = 1
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Add the command's arguments."""
-    parser.epilog = (
-        f"A refused action ends the scene, with exit code {REFUSED}."
-    )
+    parser.epilog = f"A refused action ends the scene, with exit code {REFUSED}."
     parser.add_argument("scene", metavar="SCENE.json", help="a PlayRequest as JSON, or - for stdin")
     dice = parser.add_mutually_exclusive_group()
     dice.add_argument("--seed", type=utf8, help="roll from this seed, in place of the file's dice")
@@ -44,6 +43,8 @@ def run(options: argparse.Namespace) -> int:
         request.ClearField("dice")
         request.dice.seed = options.seed
     response = _play_remotely(request, options) if options.server else _play_here(request)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale's encoding may lack a name's letters.
+        sys.stdout.reconfigure(encoding="utf-8")
     print(to_json(response).decode() if options.json else "\n".join(account(response)), flush=True)
     if not response.HasField("refusal"):
         return 0
