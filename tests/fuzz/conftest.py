@@ -1,0 +1,16 @@
+import pytest
+
+from tests.fuzz.corpus import valid_requests
+from tests.fuzz.promises import Examiner
+
+
+@pytest.fixture(scope="session")
+def examiner(tmp_path_factory):
+    examiner = Examiner(tmp_path_factory.mktemp("fuzz"))
+    yield examiner
+    examiner.close()
+
+
+@pytest.fixture(scope="session")
+def corpus(examiner):
+    return valid_requests(examiner.ask)

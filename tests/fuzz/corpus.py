@@ -1,0 +1,70 @@
+"""Valid requests for every method, from the rule cases and from random play."""
+
+from collections import defaultdict
+from copy import deepcopy
+
+from google.protobuf.json_format import ParseDict
+
+from rollwright.audit.v1 import audit_pb2 as audit
+from rollwright.info.v1.info_pb2 import GetInfoRequest
+from rollwright.odds.v1.odds_pb2 import GetActionOddsRequest, GetRollOddsRequest
+from rollwright_server.odds.actions import ACTIONS
+from rollwright_server.scene.stage import GAMES
+from rollwright_server.transport.catalog import CALLS
+from tests.support.cases import load_cases
+from tests.support.random_play import opening, single_call
+
+_SCENES = 12
+
+
+def valid_requests(ask):
+    """Return lists of requests by their type. `ask` answers one, to open sessions with."""
+    corpus = defaultdict(list)
+    for request in [*_cases(), *_played(ask), GetInfoRequest(), audit.GetKeysRequest()]:
+        corpus[type(request)].append(request)
+        for question in _odds_of(request):
+            corpus[type(question)].append(question)
+    return corpus
+
+
+def _cases():
+    kinds = {call.name: call.request for call in CALLS}
+    for number, case in enumerate(load_cases()):
+        if case["expect"]:
+            request = ParseDict(case["request"], kinds[case["method"]]())
+            if number % 8:  # Most changes would not fit the case's own faces.
+                request.ClearField("dice")
+                request.dice.seed = str(number)
+            yield request
+
+
+def _played(ask):
+    for game in GAMES:
+        for seed in range(_SCENES):
+            player, request = opening(game, seed, cast=3)
+            scene = getattr(request, game)
+            session = audit.OpenSessionRequest(**{game: scene})
+            cursor = ask(session).cursor
+            actions = [player.action() for _ in range(4)]
+            edit = {"character": {"id": "c0", "name": "Kai"}, "fields": ["name"]}
+            actions.insert(seed % 4, player.action_type(edit_character=edit))
+            entries = [{"contribution": {"player": "Kai", "text": "oak"}}]
+            entries += [{game: action} for action in actions]
+            scene.actions.extend(actions)
+            yield from (request, session, audit.CloseSessionRequest(cursor=cursor))
+            yield audit.RecordRequest(cursor=cursor, actions=entries)
+            sheets = {sheet.id: sheet for sheet in scene.cast}
+            for _ in range(10):
+                call = single_call(player.action(), sheets, scene.house_rules)
+                call.dice.seed = str(seed)
+                yield call
+
+
+def _odds_of(request):
+    if request.DESCRIPTOR.name == "RollRequest":
+        yield GetRollOddsRequest(expression=request.expression)
+    for game, kinds in ACTIONS.items():
+        action = GetActionOddsRequest.DESCRIPTOR.fields_by_name[game].message_type
+        for kind in kinds:
+            if action.fields_by_name[kind].message_type is request.DESCRIPTOR:
+                yield GetActionOddsRequest(**{game: {kind: deepcopy(request)}})

@@ -1,0 +1,112 @@
+"""The costliest requests, on a real server whose time and memory are watched."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from rollwright_server.core.wire import to_binary
+from rollwright_server.transport.json_twins import twin_of
+from tests.fuzz.extremes import EXTREMES
+from tests.fuzz.promises import ANSWER_BYTES, BINARY, JSON
+from tests.fuzz.runs import CPU_SECONDS, THOROUGH
+from tests.support.server import running_server
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+thorough = pytest.mark.skipif(not THOROUGH, reason="slow; set FUZZ_RUNS")
+
+PLAY = "rollwright.scene.v1.SceneService/Play"
+MEMORY_MB = 300
+
+
+def filled(head, entry, tail=b""):
+    return head + entry * ((ANSWER_BYTES - len(head + tail)) // len(entry)) + tail
+
+
+def within(tag, data):
+    """Return bytes as a message field, with a length of four bytes."""
+    size = len(data)
+    return bytes([tag, *(size >> shift & 127 | 128 for shift in (0, 7, 14)), size >> 21]) + data
+
+
+FLOODS = {
+    "empty sheets": (BINARY, within(0x0A, b"\x0a\x00" * 2_000_000)),
+    "empty sheets, spread out": (BINARY, (b"\x0a\x7e" + b"\x0a\x00" * 63) * 32_000),
+    "as many sheets as may be parsed": (BINARY, within(0x0A, b"\x0a\x00" * 249_000)),
+    "an unknown field after them": (
+        BINARY,
+        within(0x0A, b"\x0a\x00" * 249_000 + b"\x0a\x03\xb8\x06\x01"),
+    ),
+    "unknown fields": (BINARY, filled(b"", b"\x78\x00")),
+    "nested groups": (BINARY, filled(b"", b"\x7b")),
+    "objects": (JSON, filled(b'{"d100":{"cast":[', b"{},", b"{}]}}")),
+    "as many objects as may be parsed": (
+        JSON,
+        b'{"d100":{"cast":[' + b'{"health":1.0},' * 249_000 + b"{}]}}",
+    ),
+    "lists": (JSON, filled(b"[", b"[[[[]]]],", b"[]]")),
+    "faces": (JSON, filled(b'{"dice":{"faces":[', b"1,", b"1]}}")),
+    "faces as text": (JSON, filled(b'{"dice":{"faces":[', b'"1",', b"1]}}")),
+    "names": (JSON, filled(b'{"d100":{"cast":[{"markedSkills":[', b'"ab",', b'""]}]}}')),
+    "keys": (JSON, filled(b"{", b'"":0,', b'"":0}')),
+    "digits": (JSON, filled(b'{"dice":{"index":"1.', b"0", b'x"}}')),
+}
+
+
+@pytest.fixture(scope="module")
+def watched():
+    with running_server() as server:
+        yield server
+
+
+def post(server, method, data, media_type):
+    """Make a call within the bounds on time and memory, and return its reply."""
+    process = Path(f"/proc/{server.process.pid}")
+
+    def cpu_seconds():
+        user, system = (process / "stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    (process / "clear_refs").write_text("5")  # Forgets the peak so far.
+    started = cpu_seconds()
+    reply = server.post(method, data, {"Content-Type": media_type})
+    seconds = cpu_seconds() - started
+    peak_mb = int(re.search(r"VmHWM:\s*(\d+)", (process / "status").read_text())[1]) // 1024
+    print(f"{reply.status} to {len(data):,} bytes, in {seconds:.2f} s and {peak_mb} MB")
+    assert reply.status in (200, 400, 413), reply.body
+    assert peak_mb < MEMORY_MB
+    assert not THOROUGH or seconds < CPU_SECONDS
+    return reply
+
+
+@pytest.mark.parametrize("name", FLOODS)
+def test_a_flood_of_tiny_values_is_refused(watched, name):
+    media_type, data = FLOODS[name]
+    assert post(watched, PLAY, data, media_type).json()["code"] == "invalid_argument"
+
+
+@thorough
+@pytest.mark.parametrize("media_type", [BINARY, JSON])
+@pytest.mark.parametrize("name", EXTREMES)
+def test_an_extreme_request_is_cheap_enough(watched, examiner, name, media_type):
+    def ask(request):
+        call = examiner.calls[type(request)]
+        return call.response.FromString(post(watched, call.name, to_binary(request), BINARY).body)
+
+    request = EXTREMES[name](ask)
+    data = to_binary(request) if media_type == BINARY else terse_json(request)
+    post(watched, examiner.calls[type(request)].name, data, media_type)
+
+
+@thorough
+@pytest.mark.parametrize("name", EXTREMES)
+def test_an_extreme_request_gets_a_sound_reply(examiner, name):
+    request = EXTREMES[name](examiner.ask)
+    examiner.examine(type(request), to_binary(request))
+
+
+def terse_json(message):
+    twin = twin_of(message.DESCRIPTOR).from_binary(to_binary(message))
+    return twin.to_json().encode()
