@@ -6,7 +6,8 @@ from rollwright.odds.v1.odds_pb2 import GetActionOddsRequest, GetRollOddsRequest
 from rollwright_server.dice.notation import parse
 from rollwright_server.odds.actions import get_action_odds
 from rollwright_server.odds.rolls import get_roll_odds
-from tests.bench.rig import alternate, seconds
+from tests.bench.rig import alternate, rig, seconds
+from tests.bench.samples import ONE_CHECK
 
 # Everything at once: a block, a shield's limit, armour, criticals and a killing blow's reroll.
 FULL_ATTACK = GetActionOddsRequest(
@@ -33,11 +34,6 @@ def cold_seconds(answer, request):
     """Time one answer. No odds are kept from one query to the next, only parsed notation."""
     parse.cache_clear()
     return seconds(lambda: answer(request))
-
-
-def full_attack_seconds():
-    """Time a full attack's odds, cold and in this process."""
-    return cold_seconds(get_action_odds, FULL_ATTACK)
 
 
 def d(sides):
@@ -77,14 +73,13 @@ def run():
         ("12d20dh3", lambda: d(20).lowest(12, 9), "at least 2"),
         ("4d6kh3", lambda: d(6).highest(4, 3), "at least 2"),
     ]
-    return [
-        *[
-            (text, speedup(get_roll_odds, GetRollOddsRequest(expression=text), theirs), target)
-            for text, theirs, target in rolls
-        ],
-        (
-            "An opposed d100 check",
-            speedup(get_action_odds, OPPOSED, opposed_by_icepool),
-            "at least 10",
-        ),
-    ]
+    for text, theirs, target in rolls:
+        yield text, speedup(get_roll_odds, GetRollOddsRequest(expression=text), theirs), target
+    opposed = speedup(get_action_odds, OPPOSED, opposed_by_icepool)
+    yield "An opposed d100 check", opposed, "at least 10"
+    with rig() as servers:
+        calls = alternate(
+            lambda: servers.empty_grpc(ONE_CHECK, 4000).rate,
+            lambda: servers.ours("grpc", FULL_ATTACK, 200, connections=1).rate,
+        )
+    yield "A full attack's odds over gRPC, in empty gRPC calls", calls, "below 25"

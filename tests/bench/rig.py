@@ -1,0 +1,116 @@
+"""The servers under test and their baselines on one core, and the load on another."""
+
+import os
+import re
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from rollwright_server.core.calls import method_taking
+from rollwright_server.transport.json_codec import to_json
+from tests.support.server import ROLLWRIGHT, RunningServer, running_server
+
+SERVER_CORE, *_, LOAD_CORE = sorted(os.sched_getaffinity(0))
+ON_SERVER_CORE = ("taskset", "--cpu-list", str(SERVER_CORE))
+CONNECTIONS = 16
+
+_MEDIA_TYPES = {
+    "grpc": "application/grpc",
+    "binary": "application/proto",
+    "json": "application/json",
+}
+
+
+@dataclass
+class Load:
+    rate: float
+    latencies: list[int]
+
+
+@dataclass
+class Rig:
+    server: RunningServer
+    grpcio_url: str
+    connectrpc_url: str
+
+    def ours(self, interface, request, calls, connections=CONNECTIONS):
+        """Load Rollwright, and check in its log that every call succeeded."""
+        url = f"http://{self.server.grpc_address}" if interface == "grpc" else self.server.http_url
+        with self.server.log_file.open() as log:
+            log.seek(0, os.SEEK_END)
+            load = h2load(url, interface, request, calls, connections)
+            self.server.http("GET", "/metrics")  # Which also brings the log up to date.
+            assert log.read().count('"code":"OK"') >= calls, f"{path_of(request)} failed"
+        return load
+
+    def empty_grpc(self, request, calls):
+        return h2load(self.grpcio_url, "grpc", request, calls)
+
+    def empty_connect(self, request, calls):
+        return h2load(self.connectrpc_url, "binary", request, calls)
+
+
+def path_of(request):
+    method = method_taking(type(request))
+    return f"/{method.containing_service.full_name}/{method.name}"
+
+
+def h2load(url, interface, request, calls, connections=CONNECTIONS):
+    body = to_json(request) if interface == "json" else request.SerializeToString()
+    if interface == "grpc":
+        body = struct.pack(">BI", 0, len(body)) + body
+    with tempfile.TemporaryDirectory() as scratch:
+        data, timings = Path(scratch, "body"), Path(scratch, "timings")
+        data.write_bytes(body)
+        printed = subprocess.check_output(
+            [
+                *("h2load", "-n", str(calls), "-c", str(min(connections, calls)), "-d", data),
+                *("-H", f"content-type: {_MEDIA_TYPES[interface]}", f"--log-file={timings}"),
+                *(("-H", "te: trailers") if interface == "grpc" else ("--h1",)),
+                url + path_of(request),
+            ],
+            text=True,
+            timeout=300,
+        )
+        assert f"status codes: {calls} 2xx" in printed, printed
+        latencies = sorted(int(line.split()[2]) for line in timings.read_text().splitlines())
+    return Load(float(re.search(r"([\d.]+) req/s", printed)[1]), latencies)
+
+
+def alternate(ours, theirs, rounds=5):
+    """Return the median of `ours() / theirs()`, taken in turns so that drift falls on both."""
+    ours(), theirs()
+    return median(ours() / theirs() for _ in range(rounds))
+
+
+def seconds(work):
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+@contextmanager
+def _baseline(library):
+    command = [*ON_SERVER_CORE, sys.executable, "-m", "tests.bench.baselines", library]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield f"http://127.0.0.1:{int(process.stdout.readline())}"
+        finally:
+            process.kill()
+
+
+@contextmanager
+def rig():
+    cores = os.sched_getaffinity(0)
+    with ExitStack() as stack:
+        server = stack.enter_context(running_server(command=(*ON_SERVER_CORE, *ROLLWRIGHT)))
+        urls = [stack.enter_context(_baseline(library)) for library in ("grpcio", "connectrpc")]
+        os.sched_setaffinity(0, {LOAD_CORE})
+        stack.callback(os.sched_setaffinity, 0, cores)
+        yield Rig(server, *urls)

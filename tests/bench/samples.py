@@ -1,0 +1,93 @@
+"""Requests for every call: on the examples' ordinary sheets, and on large random ones."""
+
+import random
+from pathlib import Path
+
+from rollwright.d100.v1.checks_pb2 import CheckRequest
+from rollwright.d100.v1.combat_pb2 import MassCombatRequest, StartRoundRequest
+from rollwright.d100.v1.healing_pb2 import RestRequest
+from rollwright.dice.v1.dice_pb2 import RollRequest
+from rollwright.hyperlite.v1.hyperlite_pb2 import MeasureSizeRequest
+from rollwright.scene.v1.scene_pb2 import PlayRequest, PlayResponse
+from rollwright_server.dice.sources import SeededDice
+from rollwright_server.scene.stage import GAMES, Stage
+from rollwright_server.transport.json_codec import from_json
+from tests.support.random_play import legal_scene, opening, single_call
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+COMBAT = ["attack"] * 6 + ["maneuver", "move", "aim", "first_aid", "use_psi", "rest"]
+COMBAT += ["start_round", "end_round", "replace_gear"]
+
+ONE_CHECK = CheckRequest(
+    character={"id": "kai", "skills": {"Sword": 70, "Dodge": 55, "Dexterity": 50, "Stealth": 45}},
+    skill="Sword",
+    difficulty="DIFFICULTY_HARD",
+    modifiers=[{"value": 20, "reason": "aim"}],
+)
+
+
+def example(game):
+    request = from_json(PlayRequest, (EXAMPLES / f"{game}.json").read_bytes())
+    request.dice.seed = "oak"
+    return request
+
+
+def calls_in(request):
+    """Return the first action of each kind in a scene, as single calls by request type."""
+    game = request.WhichOneof("game")
+    scene, calls = getattr(request, game), {}
+    stage = Stage(game, scene, SeededDice(request.dice.seed))
+    for index, action in enumerate(scene.actions):
+        call = single_call(action, stage.cast.sheets, scene.house_rules)
+        call.dice.seed, call.dice.index = request.dice.seed, index
+        calls.setdefault(type(call), call)
+        stage.perform(action, getattr(PlayResponse(), game).results.add())
+    return calls
+
+
+def ordinary():
+    kai, _, _, rex = example("d100").d100.cast
+    others = [
+        RollRequest(expression="4d6kh3+2"),
+        MassCombatRequest(first={"character": kai}, second={"character": rex}),
+        MeasureSizeRequest(measure=8.1),
+    ]
+    calls = calls_in(example("d100")) | calls_in(example("hyperlite"))
+    return calls | {type(request): request for request in others}
+
+
+def large():
+    """Every call on sheets of 100 skills, and in the d100 game 12 weapons and powers."""
+    calls = {}
+    for game, extra_skills in zip(GAMES, (87, 98), strict=True):
+        for seed in range(5):
+            calls |= calls_in(legal_scene(game, seed, 400, cast=6, extra_skills=extra_skills))
+    return calls | {RollRequest: RollRequest(expression="10000d6kh5000")}
+
+
+def checks_scene(actions, cast=0):
+    """Checks on bare ratings, or with a cast, on skills that vary from one action to the next."""
+    if not cast:
+        rng = random.Random(1)
+        checks = [{"check": {"rating": rng.randint(10, 90)}} for _ in range(actions)]
+        return PlayRequest(d100={"actions": checks}, dice={"seed": "oak"})
+    player, request = opening("d100", 1, cast)
+    request.d100.actions.extend(player.action(["check"]) for _ in range(actions))
+    return request
+
+
+def combat_scene(actions, cast=64, extra_skills=0):
+    request = legal_scene("d100", 1, actions, cast, extra_skills, COMBAT)
+    assert len(request.d100.actions) == actions
+    return request
+
+
+def outsize():
+    """The largest inputs of their kind."""
+    _, crowd = opening("d100", 2, cast=256, extra_skills=87)
+    patient = {"health": -10, "max_health": 1_000_000}
+    return [
+        StartRoundRequest(characters=crowd.d100.cast),
+        RestRequest(character=patient, days=3653),
+        combat_scene(2000, cast=256, extra_skills=87),
+    ]
