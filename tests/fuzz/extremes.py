@@ -218,6 +218,19 @@ def parries_by_the_best_armed(_):
 
 
 @extreme
+def parries_that_defeat_the_cache_of_names(_):
+    cast, attack = flurry("0")
+    armed = [
+        each | {"weapons": [{"name": name} for name in names(64, each["id"], LIGATURE)]}
+        for each in ids(70, first=2)
+    ]
+    parry = {"kind": "DEFENSE_KIND_PARRY", "weapon": {"name": "stick", "skill": "Stick"}}
+    parts = [{"rating": 99, "defender": each, "defense": parry} for each in ids(70, first=2)]
+    halves = [{"attack": attack["attack"] | {"parts": half}} for half in (parts[:35], parts[35:])]
+    return scene(cast + armed, halves, 150)
+
+
+@extreme
 def parries_with_near_misses(_):
     cast, attack = flurry("0")
     parry = {"kind": "DEFENSE_KIND_PARRY", "weapon": {"name": "a" * 64}}

@@ -51,9 +51,12 @@ def _inflate(request, rng):
             value = getattr(message, field.name)
             if is_map(field):
                 value.update({key: _MOST for key in sorted(value) if rng.random() < 0.5})
-            elif field.type == field.TYPE_INT32 and not field.is_repeated:
-                if field.name not in _SMALL and rng.random() < (0.6 if value else 0.1):
-                    setattr(message, field.name, _MOST)
+            elif _may_be_large(field) and rng.random() < (0.6 if value else 0.1):
+                setattr(message, field.name, _MOST)
+
+
+def _may_be_large(field):
+    return field.type == field.TYPE_INT32 and not field.is_repeated and field.name not in _SMALL
 
 
 def _parts(request):

@@ -43,6 +43,13 @@ def test_a_stopped_scene_goes_on_from_its_cast_and_index():
     assert len(second.d100.results) == 3
 
 
+def test_a_recording_of_too_much_work_ends_early_with_no_refusal(examiner):
+    request = extremes.recorded_rounds_of_the_most_skills(examiner.ask)
+    response = examiner.ask(request)
+    assert 0 < len(response.entries) < 20  # Some 50 would fit in the answer.
+    assert not response.HasField("refusal")
+
+
 def test_ordinary_play_is_allowed_at_every_limit_at_once():
     request = legal_scene("d100", 1, actions=2000, cast=256, extra_skills=243)
     assert len(play(request).d100.results) == 2000

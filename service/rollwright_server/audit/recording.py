@@ -16,6 +16,7 @@ from rollwright_server.audit.derivation import mixed
 from rollwright_server.audit.rulings import Referee
 from rollwright_server.audit.wording import without_wording
 from rollwright_server.core import limits
+from rollwright_server.core.effort import Allowance
 from rollwright_server.core.errors import InvalidArgument, Refusal
 from rollwright_server.core.text import listed
 from rollwright_server.core.validation import Validator, text
@@ -52,10 +53,10 @@ class Recording:
         self._most_cast_bytes = table.ByteSize()
 
     def play(self, actions: list[Action]) -> RecordResponse:
-        """Record actions, until one is refused or the answer is full."""
-        response = self._response
+        """Record actions, until one is refused, the answer is full or the work allowed is done."""
+        response, allowance = self._response, Allowance()
         for position, action in enumerate(actions):
-            if self._answer_bytes > _FULL_BYTES:
+            if self._answer_bytes > _FULL_BYTES or allowance.is_spent():
                 break
             try:
                 if action.HasField("contribution"):

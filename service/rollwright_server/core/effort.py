@@ -8,6 +8,8 @@ microsecond, from sizes and never from a clock, so a call stops at the same acti
 import threading
 
 _ALLOWED_STEPS = 500_000
+# Hot paths leave this much uncounted. The limits on actions, dice and mentions bound its sum.
+FEW_STEPS = 8
 
 
 class _Meter(threading.local):

@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import Protocol, TypeVar
 
-from rollwright_server.core.effort import spend
+from rollwright_server.core.effort import FEW_STEPS, spend
 from rollwright_server.core.errors import InvalidArgument
 from rollwright_server.core.text import listed, quoted
 
@@ -50,18 +50,16 @@ def find_name(wanted: str, names: Collection[str]) -> str | None:
     return listed_names[keys.index(key)] if key in keys else None
 
 
-def find_named(wanted: str, items: Iterable[NamedT]) -> NamedT | None:
+def find_named(wanted: str, items: Sequence[NamedT]) -> NamedT | None:
     """Return the first of `items` whose name matches, or None."""
-    key, found, letters = normalise(wanted), None, 0
+    key = normalise(wanted)
+    if len(items) > FEW_STEPS:
+        keys = _keys([item.name for item in items])
+        return items[keys.index(key)] if key in keys else None
     for item in items:
-        other = normalise(item.name)
-        if other == key:
-            found = item
-            break
-        letters += len(other) + _LETTERS_A_STEP
-    if letters:
-        spend(letters // _LETTERS_A_STEP)
-    return found
+        if normalise(item.name) == key:
+            return item
+    return None
 
 
 def require_distinct(names: Collection[str], field: str) -> None:

@@ -1,7 +1,7 @@
 """Rolling a dice expression."""
 
 from rollwright_server.core import limits
-from rollwright_server.core.effort import spend
+from rollwright_server.core.effort import FEW_STEPS, spend
 from rollwright_server.core.errors import InvalidArgument
 from rollwright_server.dice.expression import OPERATORS, Expression, Group
 from rollwright_server.dice.notation import parse
@@ -13,7 +13,8 @@ RolledGroup = tuple[Group, list[int], list[int], int]
 
 def parse_field(text: str, field: str) -> Expression:
     """Parse the expression in a request's field. Do so before rolling any die."""
-    spend(len(text))
+    if len(text) > FEW_STEPS:
+        spend(len(text))
     try:
         return parse(text)
     except InvalidArgument as error:
@@ -27,7 +28,8 @@ def roll_expression(
 
     With no `purpose`, each die's purpose is its group's label or notation.
     """
-    spend(len(expression.steps))
+    if len(expression.steps) > FEW_STEPS:
+        spend(len(expression.steps))
     last_allowed = dice.rolled + limits.EXPRESSION_DICE
     stack: list[int] = []
     groups: list[RolledGroup] = []

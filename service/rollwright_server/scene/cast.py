@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from rollwright_server.core import limits
-from rollwright_server.core.effort import spend
+from rollwright_server.core.effort import FEW_STEPS, spend
 from rollwright_server.core.errors import InvalidArgument
 from rollwright_server.core.text import quoted
 from rollwright_server.dice.sources import Dice
@@ -44,7 +44,8 @@ class Cast(Turn[Any, Any]):
         sheet = self.sheets[character_id]
         if character_id not in self._before:
             self._before[character_id] = before = sheet.SerializeToString()
-            spend(len(before) // _BYTES_COPIED_A_STEP)
+            if (steps := len(before) // _BYTES_COPIED_A_STEP) > FEW_STEPS:
+                spend(steps)
         return sheet
 
     def find(self, character_id: str, field: str) -> Any:
