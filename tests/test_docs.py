@@ -16,7 +16,9 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(console|pycon)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # A command runs on past a backslash, through a here-document, or while a quote is open.
-COMMAND = re.compile(r"^\$ ((?:\\.|<<'(\w+)'.*?^\2$|'[^']*'|\"[^\"]*\"|[^\n])*)\n", re.M | re.S)
+COMMAND = re.compile(
+    r"^\$ ((?:\\.|<<'(\w+)'.*?^\2$|'[^']*'|\"[^\"]*\"|[^\n])*)\n", re.MULTILINE | re.DOTALL
+)
 
 
 def page_id(page):

@@ -34,7 +34,9 @@ def scripts(request, tmp_path_factory):
 
 def test_every_command_the_client_and_the_playground_work(scripts, tmp_path, monkeypatch):
     def run(program, *arguments):
-        return subprocess.check_output([scripts / program, *arguments], env=environment(), text=True)
+        return subprocess.check_output(
+            [scripts / program, *arguments], env=environment(), text=True
+        )
 
     monkeypatch.chdir(tmp_path)
     assert "= 7\n" in run("rollwright", "roll", "2d6+3", "--seed", "oak")

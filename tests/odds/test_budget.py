@@ -8,7 +8,6 @@ import pytest
 from rollwright.odds.v1.odds_pb2 import GetActionOddsRequest, GetRollOddsRequest
 from rollwright_server.core import limits
 from rollwright_server.core.errors import InvalidArgument, Refusal
-from rollwright_server.odds import budget
 from rollwright_server.odds.d100.targets import Target
 from rollwright_server.odds.pools import Pool
 from rollwright_server.odds.service import CALLS
@@ -98,7 +97,7 @@ def test_an_answer_that_outgrows_its_estimate_is_still_refused(monkeypatch):
 
 def test_the_longest_fractions_can_be_read_back():
     odds = answer(roll("6643d2kh1*1000000000"))
-    assert len(odds.outcomes[0].exact) > budget.DIGITS
+    assert len(odds.outcomes[0].exact) > 2000
     assert 0 < Fraction(odds.exact_variance) < 1
 
 

@@ -18,14 +18,13 @@ from rollwright_server.audit.wording import without_wording
 from rollwright_server.core import limits
 from rollwright_server.core.effort import Allowance
 from rollwright_server.core.errors import InvalidArgument, Refusal
+from rollwright_server.core.limits import RECORD_ACTION_BYTES, SESSION_CAST_BYTES
 from rollwright_server.core.text import listed
 from rollwright_server.core.validation import Validator, text
 from rollwright_server.dice.sources import SeededDice
 from rollwright_server.scene.stage import describe_refusal
 
 _KIB = 1024
-ACTION_BYTES = 128 * _KIB
-CAST_BYTES = 512 * _KIB
 # The most that the rules add to a cast in one action, beyond what the action itself holds.
 _GROWTH_BYTES = 64 * _KIB
 # A result is cut down to its ruling past this size. The limits on dice and lists keep that smaller.
@@ -116,11 +115,11 @@ class Recording:
         if action.hidden:
             _require_hideable(kind, attempt)
         size = attempt.ByteSize()
-        if size > ACTION_BYTES:
+        if size > RECORD_ACTION_BYTES:
             raise InvalidArgument(
-                "", f"the action has {size:,} bytes; the limit is {ACTION_BYTES:,}"
+                "", f"the action has {size:,} bytes; the limit is {RECORD_ACTION_BYTES:,}"
             )
-        if self._most_cast_bytes > CAST_BYTES and kind != "remove_character":
+        if self._most_cast_bytes > SESSION_CAST_BYTES and kind != "remove_character":
             self._most_cast_bytes = require_cast_fits(self._referee, "")
         self._most_cast_bytes += size + _GROWTH_BYTES
         return kind, attempt
@@ -142,11 +141,11 @@ class Recording:
 def require_cast_fits(referee: Referee, field: str) -> int:
     """Refuse a cast that is too large for a cursor, and return its size."""
     size: int = sum([sheet.ByteSize() for sheet in referee.sheets.values()])
-    if size > CAST_BYTES:
+    if size > SESSION_CAST_BYTES:
         raise InvalidArgument(
             field,
-            f"the sheets come to {size:,} bytes, and an audited session holds {CAST_BYTES:,}; "
-            "remove a character",
+            f"the sheets come to {size:,} bytes, and an audited session holds "
+            f"{SESSION_CAST_BYTES:,}; remove a character",
         )
     return size
 

@@ -6,7 +6,6 @@ import time
 from rollwright import receipts
 from rollwright.audit.v1 import audit_pb2 as pb
 from rollwright.audit.v1.transcript_pb2 import Body, Closing, Receipt
-from rollwright.receipts import RECORD_ACTIONS
 from rollwright_server.audit.cursor import Chain, seal, unseal
 from rollwright_server.audit.errors import Expired, Unavailable
 from rollwright_server.audit.log import AuditLog
@@ -15,6 +14,7 @@ from rollwright_server.audit.ring import Ring
 from rollwright_server.audit.rulings import RULES_VERSIONS, Referee
 from rollwright_server.core.calls import Call
 from rollwright_server.core.errors import InvalidArgument
+from rollwright_server.core.limits import RECORD_ACTIONS
 from rollwright_server.scene.stage import RULES_VERSION
 
 DEFAULT_LIFETIME = 7 * 86_400

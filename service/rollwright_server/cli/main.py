@@ -29,8 +29,8 @@ class CommandError(Exception):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit code."""
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal can show every name.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale's encoding may lack a name's letters.
+        sys.stdout.reconfigure(encoding="utf-8")
     arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments or arguments[0] not in COMMANDS:
         _overview().parse_args(arguments or ["--help"])  # Exits, with help or an error.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rollwright.odds.v1.odds_pb2 import GetRollOddsRequest, Possibility
 from rollwright_server.cli.options import add_expression, whole_number
-from rollwright_server.odds.budget import EXPLOSION_DEPTH
+from rollwright_server.core.limits import EXPLOSION_DEPTH
 from rollwright_server.odds.report import percent
 from rollwright_server.odds.rolls import get_roll_odds
 

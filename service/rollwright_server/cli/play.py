@@ -1,7 +1,6 @@
 """`rollwright play`."""
 
 import argparse
-import io
 import sys
 from pathlib import Path
 
@@ -43,8 +42,6 @@ def run(options: argparse.Namespace) -> int:
         request.ClearField("dice")
         request.dice.seed = options.seed
     response = _play_remotely(request, options) if options.server else _play_here(request)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale's encoding may lack a name's letters.
-        sys.stdout.reconfigure(encoding="utf-8")
     print(to_json(response).decode() if options.json else "\n".join(account(response)), flush=True)
     if not response.HasField("refusal"):
         return 0

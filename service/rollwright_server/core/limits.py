@@ -1,6 +1,8 @@
 """The limits on requests. `GetInfo` states them, and docs/api.md explains them."""
 
 MESSAGE_BYTES = 4 * 1024 * 1024
+# More than real play fits in a request. Once parsed, even an empty one takes hundreds of bytes.
+NESTED_MESSAGES = 250_000
 
 SCENE_ACTIONS = 2_000
 CHARACTERS = 256
@@ -18,6 +20,15 @@ NAME_LENGTH = 64
 TEXT_LENGTH = 200
 SKILLS = 256
 LIST_LENGTH = 64
+
+ODDS_MILLISECONDS = 250
+# A variance has twice the digits, and Python by default reads and writes no more than 4,300.
+ODDS_DIGITS = 2_000
+EXPLOSION_DEPTH = 1_000
+
+RECORD_ACTIONS = 200  # The Python client batches to the same figure.
+RECORD_ACTION_BYTES = 128 * 1024
+SESSION_CAST_BYTES = 512 * 1024
 
 
 def capped(number: int) -> int:

@@ -9,11 +9,10 @@ from google.protobuf.message import DecodeError, Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from rollwright_server.core.errors import InvalidArgument, subfield
+from rollwright_server.core.limits import NESTED_MESSAGES
 
 MessageT = TypeVar("MessageT", bound=Message)
 
-# More than real play fits in a request. Once parsed, even an empty one takes hundreds of bytes.
-NESTED_MESSAGES = 250_000
 _SMALLEST_MESSAGE_BYTES = 2  # A tag and a length.
 _LOCATED_BYTES = 64 * 1024  # To locate one unknown field, protobuf builds an object for each.
 

@@ -1,7 +1,7 @@
 """What one query may cost. Work is priced from its size before it is done, never from a clock.
 
 So a query gets the same answer on any machine. Prices are in steps, each of which is a few
-operations of the interpreter, and `_STEPS` of them take a current core about `MILLISECONDS`.
+operations of the interpreter, and `_STEPS` of them take a current core about `ODDS_MILLISECONDS`.
 `python -m tests.bench.odds_budget` compares them with the time really taken.
 """
 
@@ -9,11 +9,7 @@ from math import log10
 
 from rollwright_server.core import limits
 from rollwright_server.core.errors import InvalidArgument
-
-MILLISECONDS = 250
-EXPLOSION_DEPTH = 1_000
-# A variance has twice the digits, and Python by default reads and writes no more than 4,300.
-DIGITS = 2_000
+from rollwright_server.core.limits import ODDS_DIGITS, ODDS_MILLISECONDS
 
 _STEPS = 500_000
 _DIGITS_PER_BIT = log10(2)
@@ -47,13 +43,15 @@ class Budget:
     @property
     def milliseconds(self) -> float:
         """The time that the work paid for so far is expected to take."""
-        return MILLISECONDS * self._steps / _STEPS
+        return ODDS_MILLISECONDS * self._steps / _STEPS
 
     def spend(self, steps: float) -> None:
         """Pay for work that is yet to be done, or refuse the query."""
         self._steps += steps
         if self._steps > _STEPS:
-            raise self._refusal(f"would take more than the limit of {MILLISECONDS} ms to work out")
+            raise self._refusal(
+                f"would take more than the limit of {ODDS_MILLISECONDS} ms to work out"
+            )
 
     def follow_dice(self, dice: int) -> None:
         """Count dice, so that no case is followed in which play would stop at its own limit."""
@@ -65,8 +63,10 @@ class Budget:
 
     def require_digits(self, bits: float) -> None:
         """Refuse a denominator of this many bits if it is too long."""
-        if bits * _DIGITS_PER_BIT > DIGITS:
-            raise self._refusal(f"would need fractions longer than the limit of {DIGITS:,} digits")
+        if bits * _DIGITS_PER_BIT > ODDS_DIGITS:
+            raise self._refusal(
+                f"would need fractions longer than the limit of {ODDS_DIGITS:,} digits"
+            )
 
     def write(self, fractions: int, bits: float) -> None:
         """Pay for reducing and writing out fractions with denominators of this many bits."""

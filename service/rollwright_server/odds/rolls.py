@@ -1,10 +1,11 @@
 """The odds of a plain roll. This loads neither game, so that the command line starts quickly."""
 
 from rollwright.odds.v1 import odds_pb2 as pb
+from rollwright_server.core.limits import EXPLOSION_DEPTH
 from rollwright_server.core.validation import EXPRESSION, Validator, number, unchecked
 from rollwright_server.dice.rolling import parse_field
 from rollwright_server.odds import report
-from rollwright_server.odds.budget import EXPLOSION_DEPTH, Budget
+from rollwright_server.odds.budget import Budget
 from rollwright_server.odds.totals import Plan
 
 _VALIDATOR = Validator(

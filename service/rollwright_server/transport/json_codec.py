@@ -16,9 +16,10 @@ from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescript
 from google.protobuf.message import Message
 
 from rollwright_server.core.errors import InvalidArgument
+from rollwright_server.core.limits import NESTED_MESSAGES
 from rollwright_server.core.names import suggestion
 from rollwright_server.core.text import listed, quoted
-from rollwright_server.core.wire import NESTED_MESSAGES, MessageT, to_binary
+from rollwright_server.core.wire import MessageT, to_binary
 
 if TYPE_CHECKING:
     import protobuf

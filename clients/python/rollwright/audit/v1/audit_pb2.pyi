@@ -234,7 +234,7 @@ class RecordResponse(_message.Message):
     @_builtins.property
     def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Entry]:
         """One entry for each action recorded, in order. If there are fewer than the actions sent and no
-        refusal, the answer was full: send the rest with the new cursor.
+        refusal, the call had done all that one may: send the rest with the new cursor.
         """
 
     @_builtins.property

@@ -90,6 +90,13 @@ class Limits(_message.Message):
     TEXT_LENGTH_FIELD_NUMBER: _builtins.int
     SKILLS_FIELD_NUMBER: _builtins.int
     LIST_LENGTH_FIELD_NUMBER: _builtins.int
+    NESTED_MESSAGES_FIELD_NUMBER: _builtins.int
+    ODDS_MILLISECONDS_FIELD_NUMBER: _builtins.int
+    ODDS_DIGITS_FIELD_NUMBER: _builtins.int
+    EXPLOSION_DEPTH_FIELD_NUMBER: _builtins.int
+    RECORD_ACTIONS_FIELD_NUMBER: _builtins.int
+    RECORD_ACTION_BYTES_FIELD_NUMBER: _builtins.int
+    SESSION_CAST_BYTES_FIELD_NUMBER: _builtins.int
     message_bytes: _builtins.int
     """Bytes in a request, after decompression, and in the binary form of an answer."""
     scene_actions: _builtins.int
@@ -120,6 +127,20 @@ class Limits(_message.Message):
     """Skills on a sheet."""
     list_length: _builtins.int
     """Entries in any other list."""
+    nested_messages: _builtins.int
+    """The messages, or JSON objects, nested in a request."""
+    odds_milliseconds: _builtins.int
+    """The estimated time of an odds query, in milliseconds."""
+    odds_digits: _builtins.int
+    """The digits in the denominator of an exact chance."""
+    explosion_depth: _builtins.int
+    """The extra dice to which odds follow an exploding group."""
+    record_actions: _builtins.int
+    """The actions in one call to Record."""
+    record_action_bytes: _builtins.int
+    """The bytes of one action in an audited session."""
+    session_cast_bytes: _builtins.int
+    """The bytes of an audited session's cast."""
     def __init__(
         self,
         *,
@@ -138,10 +159,17 @@ class Limits(_message.Message):
         text_length: _builtins.int = ...,
         skills: _builtins.int = ...,
         list_length: _builtins.int = ...,
+        nested_messages: _builtins.int = ...,
+        odds_milliseconds: _builtins.int = ...,
+        odds_digits: _builtins.int = ...,
+        explosion_depth: _builtins.int = ...,
+        record_actions: _builtins.int = ...,
+        record_action_bytes: _builtins.int = ...,
+        session_cast_bytes: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["appearances", b"appearances", "call_dice", b"call_dice", "characters", b"characters", "expression_dice", b"expression_dice", "expression_length", b"expression_length", "index", b"index", "list_length", b"list_length", "message_bytes", b"message_bytes", "name_length", b"name_length", "number", b"number", "scene_actions", b"scene_actions", "sides", b"sides", "skills", b"skills", "text_length", b"text_length", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["appearances", b"appearances", "call_dice", b"call_dice", "characters", b"characters", "explosion_depth", b"explosion_depth", "expression_dice", b"expression_dice", "expression_length", b"expression_length", "index", b"index", "list_length", b"list_length", "message_bytes", b"message_bytes", "name_length", b"name_length", "nested_messages", b"nested_messages", "number", b"number", "odds_digits", b"odds_digits", "odds_milliseconds", b"odds_milliseconds", "record_action_bytes", b"record_action_bytes", "record_actions", b"record_actions", "scene_actions", b"scene_actions", "session_cast_bytes", b"session_cast_bytes", "sides", b"sides", "skills", b"skills", "text_length", b"text_length", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
