@@ -3,26 +3,32 @@
 from functools import partial
 
 from tests.bench.rig import alternate, rig
-from tests.bench.samples import ONE_CHECK
+from tests.bench.samples import BARE_CHECK, ONE_CHECK
 
 CALLS = 10_000
 
 
+def shares(servers, what, request):
+    def ours(interface):
+        return servers.ours(interface, request, CALLS).rate
+
+    def grpcio():
+        return servers.empty_grpc(request, CALLS).rate
+
+    def connectrpc():
+        return servers.empty_connect(request, CALLS).rate
+
+    for interface, baseline, target in (
+        ("grpc", grpcio, "at least 0.80"),
+        ("binary", connectrpc, "at least 0.70"),
+        ("json", grpcio, "at least 0.85"),
+    ):
+        share = alternate(partial(ours, interface), baseline)
+        yield f"{what}, {interface}, to {baseline.__name__}", share, target
+    yield "For scale: grpcio doing nothing, calls a second", grpcio(), ""
+
+
 def run():
     with rig() as servers:
-
-        def ours(interface):
-            return servers.ours(interface, ONE_CHECK, CALLS).rate
-
-        def grpcio():
-            return servers.empty_grpc(ONE_CHECK, CALLS).rate
-
-        def connectrpc():
-            return servers.empty_connect(ONE_CHECK, CALLS).rate
-
-        yield "gRPC, to grpcio", alternate(partial(ours, "grpc"), grpcio), "at least 0.80"
-        binary = alternate(partial(ours, "binary"), connectrpc)
-        yield "HTTP binary, to connectrpc", binary, "at least 0.70"
-        yield "HTTP JSON, to grpcio", alternate(partial(ours, "json"), grpcio), "at least 0.85"
-        yield "For scale: grpcio doing nothing, calls a second", grpcio(), ""
-        yield "For scale: Rollwright over gRPC, calls a second", ours("grpc"), ""
+        yield from shares(servers, "A bare rating", BARE_CHECK)
+        yield from shares(servers, "A skill on a sheet", ONE_CHECK)

@@ -18,6 +18,9 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 COMBAT = ["attack"] * 6 + ["maneuver", "move", "aim", "first_aid", "use_psi", "rest"]
 COMBAT += ["start_round", "end_round", "replace_gear"]
 
+BARE_CHECK = CheckRequest(
+    rating=60, difficulty="DIFFICULTY_HARD", modifiers=[{"value": 20, "reason": "aim"}]
+)
 ONE_CHECK = CheckRequest(
     character={"id": "kai", "skills": {"Sword": 70, "Dodge": 55, "Dexterity": 50, "Stealth": 45}},
     skill="Sword",
@@ -76,8 +79,8 @@ def checks_scene(actions, cast=0):
     return request
 
 
-def combat_scene(actions, cast=64, extra_skills=0):
-    request = legal_scene("d100", 1, actions, cast, extra_skills, COMBAT)
+def combat_scene(actions, cast=64, extra_skills=0, option_chance=0.3):
+    request = legal_scene("d100", 1, actions, cast, extra_skills, COMBAT, option_chance)
     assert len(request.d100.actions) == actions
     return request
 

@@ -41,7 +41,8 @@ def run():
         for what, scene, target in (
             ("1,000 checks on bare ratings", checks_scene(1000), "at least 12"),
             ("1,000 checks on sheets, with modifiers", checks_scene(1000, cast=8), "at least 12"),
-            ("1,000 mixed combat actions", combat_scene(1000), "at least 4"),
+            ("1,000 combat actions, no options", combat_scene(1000, option_chance=0), "at least 4"),
+            ("1,000 combat actions, with leaders, parts, areas", combat_scene(1000), "at least 4"),
         ):
             for interface in ("grpc", "json"):
                 ratio = alternate(

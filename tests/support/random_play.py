@@ -37,6 +37,7 @@ class Player:
     def __init__(self, rng, ids):
         self.rng = rng
         self.ids = ids
+        self.option_chance = 0.3
 
     def action(self, kinds=None):
         a, b, c = ({"id": each} for each in self.rng.sample(self.ids, 3))
@@ -44,8 +45,8 @@ class Player:
         kind = self.rng.choice(kinds or [*proposals, *self.favourites])
         return self.action_type(**{kind: proposals[kind]()})
 
-    def maybe(self, chance=0.3):
-        return self.rng.random() < chance
+    def maybe(self, chance=None):
+        return self.rng.random() < (chance or self.option_chance)
 
     def some(self, **fields):
         return {name: value for name, value in fields.items() if self.maybe()}
@@ -236,9 +237,10 @@ def opening(game, seed, cast=4, extra_skills=0):
     return player, PlayRequest(**{game: scene}, dice={"seed": str(seed)})
 
 
-def legal_scene(game, seed, actions, cast=4, extra_skills=0, kinds=None):
+def legal_scene(game, seed, actions, cast=4, extra_skills=0, kinds=None, option_chance=0.3):
     """Return a scene of up to `actions` actions, none of which its own seed gets refused."""
     player, request = opening(game, seed, cast, extra_skills)
+    player.option_chance = option_chance
     scene = getattr(request, game)
     stage = Stage(game, scene, SeededDice(request.dice.seed))
     for _ in range(actions * 10):

@@ -46,6 +46,15 @@ def text(length: int = limits.NAME_LENGTH, *, line_breaks: bool = False) -> Chec
     return check
 
 
+def refused(problem: str) -> Check:
+    """Refuse a field outright."""
+
+    def check(_value: object) -> None:
+        raise InvalidArgument("", problem)
+
+    return check
+
+
 def unchecked(_value: object) -> None:
     """Leave a field, and all that it holds, to the code that reads it."""
 
@@ -71,7 +80,8 @@ class Validator:
     up to `limits.LIST_LENGTH` entries.
 
     Args:
-        checks: For "Message.field", the check on its value, or on each of its entries.
+        checks: For "Message.field", the check on its value, or on each of its entries. For
+            "Message", the check on any field of that type.
         lengths: For "Message.field", the most entries that it may hold.
     """
 
@@ -91,10 +101,9 @@ class Validator:
             except InvalidArgument as error:
                 raise _located(error, field) from None
 
-    def refusing(self, problems: Mapping[str, str]) -> "Validator":
-        """Return a validator like this one, which also refuses each "Message.field" outright."""
-        refusals = {key: _refuse(problem) for key, problem in problems.items()}
-        return Validator({**self._checks, **refusals}, self._lengths)
+    def amended(self, checks: Mapping[str, Check]) -> "Validator":
+        """Return a validator like this one, with some of its checks replaced."""
+        return Validator({**self._checks, **checks}, self._lengths)
 
     def _compile(self, field: FieldDescriptor) -> Check:
         key = ".".join(field.full_name.split(".")[-2:])
@@ -110,7 +119,7 @@ class Validator:
 
     def _default(self, field: FieldDescriptor) -> Check:
         if field.message_type:
-            return self.check
+            return self._checks.get(field.message_type.name, self.check)
         if field.enum_type:
             return _known({value.number: value.name for value in field.enum_type.values})
         if field.type == FieldDescriptor.TYPE_STRING:
@@ -128,13 +137,6 @@ def _located(error: InvalidArgument, field: FieldDescriptor) -> InvalidArgument:
     if error.field.startswith("["):
         return InvalidArgument(field.name + error.field, error.problem)
     return error.within(field.name)
-
-
-def _refuse(problem: str) -> Check:
-    def check(_value: object) -> None:
-        raise InvalidArgument("", problem)
-
-    return check
 
 
 def _known(names: Mapping[int, str]) -> Check:

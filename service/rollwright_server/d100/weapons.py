@@ -2,6 +2,7 @@
 
 from rollwright.d100.v1.character_pb2 import WEAPON_KIND_UNARMED, Character, Weapon
 from rollwright.d100.v1.effects_pb2 import State
+from rollwright_server.core import limits
 from rollwright_server.core.errors import FailedPrecondition, InvalidArgument
 from rollwright_server.core.names import find_named, normalise
 from rollwright_server.d100.sheets import D100Turn, add_entry, require_room
@@ -16,11 +17,11 @@ def pick(given: Weapon, sheet: Character, field: str) -> Weapon:
         unnamed, given = given, Weapon()
         given.CopyFrom(unnamed)
         given.name = unnamed.skill if normalise(unnamed.skill) else "weapon"
-    weapons = sheet.weapons
+    weapons = sheet.weapons[:]
     weapon = look_up(given, weapons, field)
     if given.damage and not given.HasField("autohit"):
         weapon.ClearField("autohit")
-    if find_named(weapon.name, weapons) is None:
+    if len(weapons) >= limits.LIST_LENGTH and find_named(weapon.name, weapons) is None:
         require_room(weapons, field)  # It would have to join the sheet after a mishap.
     return weapon
 

@@ -57,7 +57,7 @@ def play(request: PlayRequest) -> PlayResponse:
 def _perform_all(
     stage: Stage, actions: list[Any], results: Any, response: PlayResponse, allowance: Allowance
 ) -> None:
-    rolls, cast = response.dice.rolls, stage.cast
+    report, cast = response.dice, stage.cast
     cited: set[str] = set()
     size = 0
     for position, action in enumerate(actions):
@@ -70,7 +70,7 @@ def _perform_all(
             del results[-1]
             describe_refusal(response.refusal, position, error)
             break
-        rolls.MergeFrom(answer.dice.rolls)
+        report.MergeFrom(answer.dice)  # For its dice. The seed and indexes are set at the end.
         cited |= cast.cited
         size += answer.ByteSize()
         if size > limits.MESSAGE_BYTES:

@@ -10,6 +10,7 @@ from rollwright.dice.v1.dice_pb2 import RollRequest
 from rollwright.scene.v1 import scene_pb2 as pb
 from rollwright_server.core import limits
 from rollwright_server.core.errors import InvalidArgument, Refusal
+from rollwright_server.core.validation import refused, unchecked
 from rollwright_server.d100.game import D100
 from rollwright_server.dice.sources import Dice
 from rollwright_server.hyperlite.game import HYPERLITE
@@ -29,7 +30,7 @@ _GM_RULES: Mapping[str, Rule] = {
     "edit_character": gm_actions.edit_character,
     "remove_character": gm_actions.remove_character,
 }
-_SCENE_WIDE_FIELDS = ("dice", "house_rules")
+_SCENE_WIDE = ("dice", "house_rules")
 
 _Step = tuple[Rule, Callable[[Any], None]]
 
@@ -38,12 +39,10 @@ def _steps(game: Game[Any, Any]) -> dict[str, _Step]:
     """Pair each kind of action in a game's scenes with its rule and the check on its request."""
     rules: dict[type[Message], Rule] = {**game.rules, RollRequest: roll_in_turn}
     scene: Any = pb.PlayRequest.DESCRIPTOR.fields_by_name[game.name].message_type
-    check_action = game.validator.refusing(
-        {
-            f"{request.DESCRIPTOR.name}.{field}": "is set once for the whole scene"
-            for request in rules
-            for field in _SCENE_WIDE_FIELDS
-        }
+    scene_wide = refused("is set once for the whole scene")
+    check_action = game.validator.amended(
+        {f"{kind.DESCRIPTOR.name}.{field}": scene_wide for kind in rules for field in _SCENE_WIDE}
+        | {"Character": unchecked}  # The cast takes nothing but an id that it knows.
     ).check
     return {
         kind.name: (_GM_RULES[kind.name], gm_actions.VALIDATOR.check)

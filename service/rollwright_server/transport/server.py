@@ -29,6 +29,8 @@ _ANNOUNCE_SECONDS = 0.1
 _BROKEN_GRACE_SECONDS = 1
 # A short call changes thread several times, and beside a long one waits this long each time.
 _SWITCH_SECONDS = 0.0003
+# A call leaves next to no cycles, and at the default of 700 collecting them is 3% of its time.
+_OBJECTS_A_COLLECTION = 10_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,6 +136,7 @@ def _address(host: str, port: int) -> str:
 
 def _tune_process() -> None:
     sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     gc.freeze()  # What is loaded by now stays, so collections need not pause to walk it.
     if sys.platform != "win32":
         import resource
