@@ -64,9 +64,10 @@ def test_json_and_depth(lines):
     assert (answer["explosionDepth"], answer["unresolved"]["exact"]) == (0, "1/6")
 
 
-def test_a_terminal_without_unicode_gets_plain_bars():
+def test_output_is_utf8_whatever_the_locale():
     env = environment({"PYTHONIOENCODING": "ascii"})
-    assert subprocess.check_output([*ROLLWRIGHT, "odds", "d2"], env=env).rstrip().endswith(b"###")
+    printed = subprocess.check_output([*ROLLWRIGHT, "odds", "d2"], env=env).decode()
+    assert printed.endswith("\u2588\n")
 
 
 def test_a_refusal_is_one_line(capsys):

@@ -1,15 +1,19 @@
 """Picks the subcommand, runs it and reports its errors."""
 
 import argparse
+import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
+from types import ModuleType
 
 from rollwright_server.core.errors import Refusal
 
 USAGE_ERROR = 2
+_HELP_WIDTH = 80
 
 COMMANDS = {
     "roll": "Roll a dice expression. Needs no server.",
@@ -35,8 +39,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if not arguments or arguments[0] not in COMMANDS:
         _overview().parse_args(arguments or ["--help"])  # Exits, with help or an error.
     name = arguments[0]
-    command = import_module(f"rollwright_server.cli.{name}")
-    parser = argparse.ArgumentParser(prog=f"rollwright {name}", description=COMMANDS[name])
+    command = _load(name)
+    parser = argparse.ArgumentParser(
+        prog=f"rollwright {name}",
+        description=COMMANDS[name],
+        # Asking the terminal for its width would load shutil, for every command.
+        formatter_class=partial(argparse.HelpFormatter, width=_HELP_WIDTH),
+    )
     command.configure(parser)
     try:
         code: int = command.run(parser.parse_args(arguments[1:]))
@@ -50,6 +59,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return code
+
+
+def _load(name: str) -> ModuleType:
+    """Import a command. All that it loads lasts, so looking for garbage in it only costs time."""
+    gc.disable()
+    command = import_module(f"rollwright_server.cli.{name}")
+    gc.freeze()
+    gc.enable()
+    return command
 
 
 def _overview() -> argparse.ArgumentParser:

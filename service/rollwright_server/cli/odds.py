@@ -2,7 +2,6 @@
 
 import argparse
 import shutil
-import sys
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from rollwright_server.odds.report import percent
 from rollwright_server.odds.rolls import get_roll_odds
 
 _ROWS = 40
+_BLOCK = "\u2588"
 _LONGEST_BAR = 50
 # Where there are too many totals to show, each tail with less than this chance becomes one row.
 _TAIL = 0.0001
@@ -92,9 +92,8 @@ def _draw(rows: list[_Row]) -> str:
     widths = [max(len(str(row[column])) for row in table) for column in range(3)]
     room = shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths)
     longest, tallest = min(max(room, 10), _LONGEST_BAR), max(row.probability for row in rows) or 1
-    block = "\u2588" if sys.stdout.encoding.lower().startswith("utf") else "#"
     lines = []
     for *cells, probability in table:
         figures = "  ".join(str(c).rjust(width) for c, width in zip(cells, widths, strict=True))
-        lines.append(f"{figures}  {block * round(longest * probability / tallest)}".rstrip())
+        lines.append(f"{figures}  {_BLOCK * round(longest * probability / tallest)}".rstrip())
     return "\n".join(lines)

@@ -18,8 +18,8 @@ from rollwright_server.core.text import listed, quoted
 Check = Callable[[Any], None]
 
 # Control codes, line separators, and the marks that reverse the text after them.
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_CONTROL_BUT_LINE_BREAKS = re.compile(r"(?![\t\n\r])" + _CONTROL.pattern)
+_CONTROL = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+_CONTROL_BUT_LINE_BREAKS = r"(?![\t\n\r])" + _CONTROL
 
 
 def number(low: int = 0, high: int = limits.NUMBER) -> Check:
@@ -39,7 +39,7 @@ def text(length: int = limits.NAME_LENGTH, *, line_breaks: bool = False) -> Chec
     def check(value: str) -> None:
         if len(value) > length:
             raise InvalidArgument("", f"has {len(value):,} characters; the limit is {length:,}")
-        if not value.isprintable() and (found := forbidden.search(value)):
+        if not value.isprintable() and (found := re.search(forbidden, value)):
             place = f"{quoted(found[0])} at position {found.end()}"
             raise InvalidArgument("", f"has the control character {place}")
 

@@ -143,7 +143,8 @@ def _rate(
             )
         rated = result.check
         rated.rating = attempt.rating
-        rated.skill = skill or default_skill
+        if skill or default_skill:
+            rated.skill = skill or default_skill
     elif sheet is None:
         raise InvalidArgument(subfield(path, "rating"), "give a rating, or a character and a skill")
     elif skill:
@@ -163,7 +164,7 @@ def _make(
     *contributions: tuple[int, str],
 ) -> None:
     checks.set_target(result, sheet, attempt.difficulty, attempt.modifiers, turn, *contributions)
-    checks.make(result, sheet, turn, bare=attempt.HasField("rating"))
+    checks.make(result, sheet, turn, sheet is None or attempt.HasField("rating"))
 
 
 def _spend_action(sheet: Character | None, turn: D100Turn) -> None:

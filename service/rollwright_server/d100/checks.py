@@ -16,7 +16,7 @@ from rollwright_server.d100 import conditions, percentile
 from rollwright_server.d100.percentile import Difficulty
 from rollwright_server.d100.sheets import D100Turn
 from rollwright_server.referee.look_up import require_skill
-from rollwright_server.referee.modifiers import describe_modifiers
+from rollwright_server.referee.modifiers import describe_modifiers, itemise
 from rollwright_server.referee.turn import called
 
 _SUCCESSES = (pb.OUTCOME_CRITICAL, pb.OUTCOME_SUCCESS)
@@ -62,11 +62,7 @@ def set_target(
     total = 0
     if modifiers or from_rules:
         turn.cite("D4")
-        itemised = check.modifiers
-        itemised.extend(modifiers)
-        for value, reason in from_rules:
-            itemised.add(value=value, reason=reason)
-        total = sum([modifier.value for modifier in itemised[:]])
+        total = itemise(check.modifiers, modifiers, from_rules)
     if difficulty in _DIFFICULTY_NAMES:
         turn.cite("D3")
     check.difficulty = difficulty or pb.DIFFICULTY_NORMAL
@@ -90,7 +86,7 @@ def conclude(
     check: CheckResult, sheet: Character | None, turn: D100Turn, bare: bool = False
 ) -> None:
     """Let a roll stand: word it, and mark its skill unless the rating was bare."""
-    turn.say(f"{describe(check, sheet)}.")
+    turn.say(describe(check, sheet))
     if sheet is not None and not bare:
         mark(check, sheet, turn)
 
@@ -138,4 +134,4 @@ def describe(check: CheckResult, sheet: Character | None) -> str:
         parts = ", ".join([parts, *describe_modifiers(modifiers)])
     subject = "Rolled" if sheet is None else f"{called(sheet)} rolls"
     outcome = _OUTCOME_NAMES[check.outcome]
-    return f"{subject} {check.roll} against {check.target} ({parts}): {outcome}"
+    return f"{subject} {check.roll} against {check.target} ({parts}): {outcome}."

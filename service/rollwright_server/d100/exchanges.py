@@ -190,7 +190,7 @@ def resolve(
     if guard is None and exchange.HasField("reroll"):
         turn.say(describe_reroll(exchange.reroll, victim))
         if attack_concluded:
-            turn.say(f"{checks.describe(exchange.attack, attacker.roller)}.")
+            turn.say(checks.describe(exchange.attack, attacker.roller))
     if not attack_concluded:
         conclude_attack(exchange, attacker, turn)
     if guard is not None:

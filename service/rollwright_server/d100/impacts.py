@@ -116,7 +116,7 @@ class Delivery:
         """Roll the user's check, which has its target, and deliver the effect if it succeeds."""
         turn, user = self._turn, self.user
         checks.roll(check, checks.purpose(check, user), turn)
-        turn.say(f"{checks.describe(check, user)}.")
+        turn.say(checks.describe(check, user))
         if check.success:
             self.deliver(check)
         if self.has_sole_target and self.subjects[0].impact.HasField("recast"):
@@ -173,7 +173,7 @@ class Delivery:
         reroll(impact.reroll, sheet, check, resistance, turn)
         turn.say(describe_reroll(impact.reroll, sheet))
         if resistance is None:
-            turn.say(f"{checks.describe(check, self.user)}.")
+            turn.say(checks.describe(check, self.user))
         impact.affected = _prevails(check, impact)
         if not impact.affected:
             impact.ClearField("harm")

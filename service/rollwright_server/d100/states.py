@@ -31,7 +31,8 @@ def record(
     changes: Changes, sheet: Character, state: State.ValueType, gained: bool, item: str = ""
 ) -> None:
     """Report that a state began or ended, in the fields alone."""
-    changes.add(character_id=sheet.id, state=state, gained=gained, item=item)
+    change = changes.add()
+    change.character_id, change.state, change.gained, change.item = sheet.id, state, gained, item
 
 
 def note(

@@ -6,6 +6,7 @@ from hashlib import sha256
 
 _LABEL = b"rollwright/dice/v1\x00"
 _WORD_RANGE = 2**32
+_NO_WORDS: Iterator[int] = iter(())
 _position = struct.Struct(">II").pack
 _words = struct.Struct(">8I").unpack
 
@@ -23,7 +24,7 @@ class Stream:
         """Go to the first word of an index."""
         self._index = index
         self._block = 0
-        self._unused: Iterator[int] = iter(())
+        self._unused = _NO_WORDS
 
     def face(self, sides: int) -> int:
         """Roll one die. Words past the last whole multiple of `sides` would bias it."""

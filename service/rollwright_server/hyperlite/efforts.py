@@ -12,7 +12,7 @@ from rollwright_server.hyperlite.rounds import spend_moves
 from rollwright_server.hyperlite.sheets import HyperliteTurn
 from rollwright_server.hyperlite.size import size_of
 from rollwright_server.referee.look_up import require_skill
-from rollwright_server.referee.modifiers import describe_modifiers
+from rollwright_server.referee.modifiers import describe_modifiers, itemise
 from rollwright_server.referee.turn import called
 
 # The messages that name an ability, a skill and modifiers.
@@ -109,17 +109,16 @@ def _add_up(
         effort.skill = require_skill(skill, sheet.skills, subfield(path, "skill"), "H3", advice)
         effort.skill_level = sheet.skills[effort.skill]
         turn.cite("H6")
-    modifiers = effort.modifiers
-    modifiers.extend(approach.modifiers)
+    penalties = []
     if band := approach.range_penalty:
-        modifiers.add(value=-band, reason=f"range {RANGE_NAMES[band]}")
-        turn.cite("H18")
+        penalties.append((-band, f"range {RANGE_NAMES[band]}"))
     if approach.HasField("size_penalty"):
         size = size_of(approach.size_penalty, subfield(path, "size_penalty"))
-        modifiers.add(value=-size, reason=f"size {size}")
+        penalties.append((-size, f"size {size}"))
         turn.cite("H17")
+    if penalties:
         turn.cite("H18")
-    effort.bonus = effort.skill_level + sum([each.value for each in modifiers[:]])
+    effort.bonus = effort.skill_level + itemise(effort.modifiers, approach.modifiers, penalties)
 
 
 def _use_ability(effort: pb.Effort, sheet: Character, ability: Ability.ValueType) -> None:

@@ -58,6 +58,7 @@ def _perform_all(
     stage: Stage, actions: list[Any], results: Any, response: PlayResponse, allowance: Allowance
 ) -> None:
     report, cast = response.dice, stage.cast
+    perform, add_result = stage.perform, results.add
     cited: set[str] = set()
     size = 0
     for position, action in enumerate(actions):
@@ -65,7 +66,7 @@ def _perform_all(
             describe_refusal(response.refusal, position, InvalidArgument("", _TOO_MUCH_WORK))
             break
         try:
-            answer = stage.perform(action, results.add())
+            answer = perform(action, add_result())
         except Refusal as error:
             del results[-1]
             describe_refusal(response.refusal, position, error)
