@@ -489,7 +489,7 @@ func (*Entry_Hyperlite) isEntry_Result() {}
 type RecordResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One entry for each action recorded, in order. If there are fewer than the actions sent and no
-	// refusal, the answer was full: send the rest with the new cursor.
+	// refusal, the call had done all that one may: send the rest with the new cursor.
 	Entries []*Entry `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
 	// The cursor for the next call. Use it even after a refusal.
 	Cursor string `protobuf:"bytes,2,opt,name=cursor,proto3" json:"cursor,omitempty"`

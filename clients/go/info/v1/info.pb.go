@@ -165,9 +165,23 @@ type Limits struct {
 	// Skills on a sheet.
 	Skills int32 `protobuf:"varint,14,opt,name=skills,proto3" json:"skills,omitempty"`
 	// Entries in any other list.
-	ListLength    int32 `protobuf:"varint,15,opt,name=list_length,json=listLength,proto3" json:"list_length,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ListLength int32 `protobuf:"varint,15,opt,name=list_length,json=listLength,proto3" json:"list_length,omitempty"`
+	// The messages, or JSON objects, nested in a request.
+	NestedMessages int32 `protobuf:"varint,16,opt,name=nested_messages,json=nestedMessages,proto3" json:"nested_messages,omitempty"`
+	// The estimated time of an odds query, in milliseconds.
+	OddsMilliseconds int32 `protobuf:"varint,17,opt,name=odds_milliseconds,json=oddsMilliseconds,proto3" json:"odds_milliseconds,omitempty"`
+	// The digits in the denominator of an exact chance.
+	OddsDigits int32 `protobuf:"varint,18,opt,name=odds_digits,json=oddsDigits,proto3" json:"odds_digits,omitempty"`
+	// The extra dice to which odds follow an exploding group.
+	ExplosionDepth int32 `protobuf:"varint,19,opt,name=explosion_depth,json=explosionDepth,proto3" json:"explosion_depth,omitempty"`
+	// The actions in one call to Record.
+	RecordActions int32 `protobuf:"varint,20,opt,name=record_actions,json=recordActions,proto3" json:"record_actions,omitempty"`
+	// The bytes of one action in an audited session.
+	RecordActionBytes int32 `protobuf:"varint,21,opt,name=record_action_bytes,json=recordActionBytes,proto3" json:"record_action_bytes,omitempty"`
+	// The bytes of an audited session's cast.
+	SessionCastBytes int32 `protobuf:"varint,22,opt,name=session_cast_bytes,json=sessionCastBytes,proto3" json:"session_cast_bytes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Limits) Reset() {
@@ -305,6 +319,55 @@ func (x *Limits) GetListLength() int32 {
 	return 0
 }
 
+func (x *Limits) GetNestedMessages() int32 {
+	if x != nil {
+		return x.NestedMessages
+	}
+	return 0
+}
+
+func (x *Limits) GetOddsMilliseconds() int32 {
+	if x != nil {
+		return x.OddsMilliseconds
+	}
+	return 0
+}
+
+func (x *Limits) GetOddsDigits() int32 {
+	if x != nil {
+		return x.OddsDigits
+	}
+	return 0
+}
+
+func (x *Limits) GetExplosionDepth() int32 {
+	if x != nil {
+		return x.ExplosionDepth
+	}
+	return 0
+}
+
+func (x *Limits) GetRecordActions() int32 {
+	if x != nil {
+		return x.RecordActions
+	}
+	return 0
+}
+
+func (x *Limits) GetRecordActionBytes() int32 {
+	if x != nil {
+		return x.RecordActionBytes
+	}
+	return 0
+}
+
+func (x *Limits) GetSessionCastBytes() int32 {
+	if x != nil {
+		return x.SessionCastBytes
+	}
+	return 0
+}
+
 var File_rollwright_info_v1_info_proto protoreflect.FileDescriptor
 
 const file_rollwright_info_v1_info_proto_rawDesc = "" +
@@ -315,7 +378,7 @@ const file_rollwright_info_v1_info_proto_rawDesc = "" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12.\n" +
 	"\x13dice_stream_version\x18\x02 \x01(\x05R\x11diceStreamVersion\x12#\n" +
 	"\rrules_version\x18\x03 \x01(\x05R\frulesVersion\x122\n" +
-	"\x06limits\x18\x04 \x01(\v2\x1a.rollwright.info.v1.LimitsR\x06limits\"\xdc\x03\n" +
+	"\x06limits\x18\x04 \x01(\v2\x1a.rollwright.info.v1.LimitsR\x06limits\"\x81\x06\n" +
 	"\x06Limits\x12#\n" +
 	"\rmessage_bytes\x18\x01 \x01(\x05R\fmessageBytes\x12#\n" +
 	"\rscene_actions\x18\x02 \x01(\x05R\fsceneActions\x12\x1e\n" +
@@ -337,7 +400,15 @@ const file_rollwright_info_v1_info_proto_rawDesc = "" +
 	"textLength\x12\x16\n" +
 	"\x06skills\x18\x0e \x01(\x05R\x06skills\x12\x1f\n" +
 	"\vlist_length\x18\x0f \x01(\x05R\n" +
-	"listLength2a\n" +
+	"listLength\x12'\n" +
+	"\x0fnested_messages\x18\x10 \x01(\x05R\x0enestedMessages\x12+\n" +
+	"\x11odds_milliseconds\x18\x11 \x01(\x05R\x10oddsMilliseconds\x12\x1f\n" +
+	"\vodds_digits\x18\x12 \x01(\x05R\n" +
+	"oddsDigits\x12'\n" +
+	"\x0fexplosion_depth\x18\x13 \x01(\x05R\x0eexplosionDepth\x12%\n" +
+	"\x0erecord_actions\x18\x14 \x01(\x05R\rrecordActions\x12.\n" +
+	"\x13record_action_bytes\x18\x15 \x01(\x05R\x11recordActionBytes\x12,\n" +
+	"\x12session_cast_bytes\x18\x16 \x01(\x05R\x10sessionCastBytes2a\n" +
 	"\vInfoService\x12R\n" +
 	"\aGetInfo\x12\".rollwright.info.v1.GetInfoRequest\x1a#.rollwright.info.v1.GetInfoResponseB\xa8\x01\n" +
 	"\x16com.rollwright.info.v1B\tInfoProtoP\x01Z\x19rollwright/info/v1;infov1\xa2\x02\x03RIX\xaa\x02\x12Rollwright.Info.V1\xca\x02\x12Rollwright\\Info\\V1\xe2\x02\x1eRollwright\\Info\\V1\\GPBMetadata\xea\x02\x14Rollwright::Info::V1b\x06proto3"

@@ -258,7 +258,7 @@ export const EntrySchema: GenMessage<Entry> = /*@__PURE__*/
 export type RecordResponse = Message<"rollwright.audit.v1.RecordResponse"> & {
   /**
    * One entry for each action recorded, in order. If there are fewer than the actions sent and no
-   * refusal, the answer was full: send the rest with the new cursor.
+   * refusal, the call had done all that one may: send the rest with the new cursor.
    *
    * @generated from field: repeated rollwright.audit.v1.Entry entries = 1;
    */

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file rollwright/info/v1/info.proto.
  */
 export const file_rollwright_info_v1_info: GenFile = /*@__PURE__*/
-  fileDesc("Ch1yb2xsd3JpZ2h0L2luZm8vdjEvaW5mby5wcm90bxIScm9sbHdyaWdodC5pbmZvLnYxIhAKDkdldEluZm9SZXF1ZXN0IoIBCg9HZXRJbmZvUmVzcG9uc2USDwoHdmVyc2lvbhgBIAEoCRIbChNkaWNlX3N0cmVhbV92ZXJzaW9uGAIgASgFEhUKDXJ1bGVzX3ZlcnNpb24YAyABKAUSKgoGbGltaXRzGAQgASgLMhoucm9sbHdyaWdodC5pbmZvLnYxLkxpbWl0cyKyAgoGTGltaXRzEhUKDW1lc3NhZ2VfYnl0ZXMYASABKAUSFQoNc2NlbmVfYWN0aW9ucxgCIAEoBRISCgpjaGFyYWN0ZXJzGAMgASgFEhMKC2FwcGVhcmFuY2VzGAQgASgFEhkKEWV4cHJlc3Npb25fbGVuZ3RoGAUgASgFEhcKD2V4cHJlc3Npb25fZGljZRgGIAEoBRINCgVzaWRlcxgHIAEoBRIRCgljYWxsX2RpY2UYCCABKAUSDQoFdG90YWwYCSABKAUSDQoFaW5kZXgYCiABKA0SDgoGbnVtYmVyGAsgASgFEhMKC25hbWVfbGVuZ3RoGAwgASgFEhMKC3RleHRfbGVuZ3RoGA0gASgFEg4KBnNraWxscxgOIAEoBRITCgtsaXN0X2xlbmd0aBgPIAEoBTJhCgtJbmZvU2VydmljZRJSCgdHZXRJbmZvEiIucm9sbHdyaWdodC5pbmZvLnYxLkdldEluZm9SZXF1ZXN0GiMucm9sbHdyaWdodC5pbmZvLnYxLkdldEluZm9SZXNwb25zZWIGcHJvdG8z");
+  fileDesc("Ch1yb2xsd3JpZ2h0L2luZm8vdjEvaW5mby5wcm90bxIScm9sbHdyaWdodC5pbmZvLnYxIhAKDkdldEluZm9SZXF1ZXN0IoIBCg9HZXRJbmZvUmVzcG9uc2USDwoHdmVyc2lvbhgBIAEoCRIbChNkaWNlX3N0cmVhbV92ZXJzaW9uGAIgASgFEhUKDXJ1bGVzX3ZlcnNpb24YAyABKAUSKgoGbGltaXRzGAQgASgLMhoucm9sbHdyaWdodC5pbmZvLnYxLkxpbWl0cyLlAwoGTGltaXRzEhUKDW1lc3NhZ2VfYnl0ZXMYASABKAUSFQoNc2NlbmVfYWN0aW9ucxgCIAEoBRISCgpjaGFyYWN0ZXJzGAMgASgFEhMKC2FwcGVhcmFuY2VzGAQgASgFEhkKEWV4cHJlc3Npb25fbGVuZ3RoGAUgASgFEhcKD2V4cHJlc3Npb25fZGljZRgGIAEoBRINCgVzaWRlcxgHIAEoBRIRCgljYWxsX2RpY2UYCCABKAUSDQoFdG90YWwYCSABKAUSDQoFaW5kZXgYCiABKA0SDgoGbnVtYmVyGAsgASgFEhMKC25hbWVfbGVuZ3RoGAwgASgFEhMKC3RleHRfbGVuZ3RoGA0gASgFEg4KBnNraWxscxgOIAEoBRITCgtsaXN0X2xlbmd0aBgPIAEoBRIXCg9uZXN0ZWRfbWVzc2FnZXMYECABKAUSGQoRb2Rkc19taWxsaXNlY29uZHMYESABKAUSEwoLb2Rkc19kaWdpdHMYEiABKAUSFwoPZXhwbG9zaW9uX2RlcHRoGBMgASgFEhYKDnJlY29yZF9hY3Rpb25zGBQgASgFEhsKE3JlY29yZF9hY3Rpb25fYnl0ZXMYFSABKAUSGgoSc2Vzc2lvbl9jYXN0X2J5dGVzGBYgASgFMmEKC0luZm9TZXJ2aWNlElIKB0dldEluZm8SIi5yb2xsd3JpZ2h0LmluZm8udjEuR2V0SW5mb1JlcXVlc3QaIy5yb2xsd3JpZ2h0LmluZm8udjEuR2V0SW5mb1Jlc3BvbnNlYgZwcm90bzM");
 
 /**
  * Asks about the server.
@@ -181,6 +181,55 @@ export type Limits = Message<"rollwright.info.v1.Limits"> & {
    * @generated from field: int32 list_length = 15;
    */
   listLength: number;
+
+  /**
+   * The messages, or JSON objects, nested in a request.
+   *
+   * @generated from field: int32 nested_messages = 16;
+   */
+  nestedMessages: number;
+
+  /**
+   * The estimated time of an odds query, in milliseconds.
+   *
+   * @generated from field: int32 odds_milliseconds = 17;
+   */
+  oddsMilliseconds: number;
+
+  /**
+   * The digits in the denominator of an exact chance.
+   *
+   * @generated from field: int32 odds_digits = 18;
+   */
+  oddsDigits: number;
+
+  /**
+   * The extra dice to which odds follow an exploding group.
+   *
+   * @generated from field: int32 explosion_depth = 19;
+   */
+  explosionDepth: number;
+
+  /**
+   * The actions in one call to Record.
+   *
+   * @generated from field: int32 record_actions = 20;
+   */
+  recordActions: number;
+
+  /**
+   * The bytes of one action in an audited session.
+   *
+   * @generated from field: int32 record_action_bytes = 21;
+   */
+  recordActionBytes: number;
+
+  /**
+   * The bytes of an audited session's cast.
+   *
+   * @generated from field: int32 session_cast_bytes = 22;
+   */
+  sessionCastBytes: number;
 };
 
 /**
