@@ -11,6 +11,7 @@ import time
 
 import pytest
 
+from rollwright.descriptors import is_map
 from rollwright.receipts import from_line
 from rollwright_server.audit.log_search import entries_of
 from rollwright_server.audit.report import as_json, as_text
@@ -64,7 +65,7 @@ def warp(rng, message):
     present = [field for field, _ in message.ListFields()]
     field = rng.choice(present if present and rng.random() < 0.8 else message.DESCRIPTOR.fields)
     value = getattr(message, field.name)
-    if rng.random() < 0.1 or (field.message_type and field.message_type.GetOptions().map_entry):
+    if rng.random() < 0.1 or is_map(field):
         message.ClearField(field.name)
     elif field.message_type:
         if field.is_repeated:

@@ -17,6 +17,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from google.protobuf.message_factory import GetMessageClass
 
 import rollwright
+from rollwright.descriptors import method_taking, path_of
 from rollwright.info.v1.info_pb2 import GetInfoRequest
 from rollwright.receipts import from_line, read_header
 from tests.deploy.tools import DEPLOY, run, tool
@@ -153,9 +154,8 @@ class HttpClient:
         return response.status, response.read()
 
     def call(self, request):
-        (service,) = request.DESCRIPTOR.file.services_by_name.values()
-        method = next(each for each in service.methods if each.input_type is request.DESCRIPTOR)
-        path, headers = f"/{service.full_name}/{method.name}", {"Content-Type": "application/proto"}
+        method = method_taking(type(request))
+        path, headers = path_of(method), {"Content-Type": "application/proto"}
         try:
             status, body = self.send("POST", path, request.SerializeToString(), headers)
         except (OSError, http.client.HTTPException) as error:

@@ -3,7 +3,8 @@
 from copy import deepcopy
 from functools import cache
 
-from tests.fuzz.values import NAMES, TEXTS, edges_of, is_map
+from rollwright.descriptors import is_map
+from tests.fuzz.values import NAMES, TEXTS, edges_of
 
 _edges = cache(edges_of)
 _MOST = 1_000_000

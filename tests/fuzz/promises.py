@@ -8,6 +8,7 @@ from copy import deepcopy
 from types import SimpleNamespace
 
 from rollwright.audit.v1.audit_pb2 import RecordRequest
+from rollwright.descriptors import is_map
 from rollwright.scene.v1.scene_pb2 import PlayRequest, PlayResponse
 from rollwright_server.audit.errors import Expired
 from rollwright_server.audit.ring import Ring, create_key_file
@@ -20,7 +21,6 @@ from rollwright_server.transport.dispatch import Dispatcher
 from rollwright_server.transport.errors import status_of
 from rollwright_server.transport.http_protocols import visit_for
 from rollwright_server.transport.json_codec import from_json, to_json
-from tests.fuzz.values import is_map
 
 BINARY, JSON = "application/proto", "application/json"
 ANSWER_BYTES = 4 * 1024 * 1024

@@ -5,7 +5,8 @@ from functools import cache
 from google.protobuf.descriptor import FieldDescriptor
 from hypothesis import strategies as st
 
-from tests.fuzz.values import edges_of, is_map
+from rollwright.descriptors import is_map
+from tests.fuzz.values import edges_of
 
 _ANYTHING = {
     FieldDescriptor.TYPE_DOUBLE: st.floats(),

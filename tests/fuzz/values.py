@@ -44,7 +44,3 @@ def edges_of(field):
         FieldDescriptor.TYPE_INT32: SIGNED,
         FieldDescriptor.TYPE_UINT32: UNSIGNED,
     }[field.type]
-
-
-def is_map(field):
-    return bool(field.message_type) and field.message_type.GetOptions().map_entry

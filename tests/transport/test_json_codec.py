@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rollwright.d100.v1.checks_pb2 import CheckRequest, CheckResponse
+from rollwright.descriptors import is_map
 from rollwright.dice.v1.dice_pb2 import RollRequest
 from rollwright.scene.v1.scene_pb2 import PlayRequest
 from rollwright_server.core.errors import InvalidArgument
@@ -25,7 +26,7 @@ def filled(message, depth=4):
         if not field.message_type:
             sample = field.enum_type.values[-1].number if field.enum_type else samples[field.type]
             value.append(sample) if field.is_repeated else setattr(message, field.name, sample)
-        elif field.message_type.GetOptions().map_entry:
+        elif is_map(field):
             value.update({"b": 1, "a": 0})
         elif depth:
             filled(value.add() if field.is_repeated else value, depth - 1)

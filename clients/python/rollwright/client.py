@@ -12,6 +12,7 @@ import grpc
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
+from rollwright.descriptors import method_taking, path_of
 from rollwright.errors import from_rpc_error
 from rollwright.services import Services
 
@@ -81,7 +82,8 @@ class _BaseClient(Services):
         """Fix the seed in a copy of a request that has none, so that a retry cannot reroll."""
         kind = type(request)
         if kind not in self._methods:
-            path, response = _method_taking(kind)
+            method = method_taking(kind)
+            path, response = path_of(method), GetMessageClass(method.output_type)
             self._methods[kind] = self._channel.unary_unary(
                 path, kind.SerializeToString, response.FromString, _registered_method=True
             )
@@ -149,15 +151,6 @@ class AsyncClient(_BaseClient):
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
-
-
-def _method_taking(kind: type[Message]) -> tuple[str, type[Message]]:
-    message = getattr(kind, "DESCRIPTOR", None)
-    for service in message.file.services_by_name.values() if message else ():
-        for method in service.methods:
-            if method.input_type is message:
-                return f"/{service.full_name}/{method.name}", GetMessageClass(method.output_type)
-    raise TypeError(f"{kind.__name__} is not the request message of any call")
 
 
 def _channel_options(retries: int, *, local: bool) -> list[tuple[str, str | int]]:

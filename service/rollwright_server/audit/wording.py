@@ -12,6 +12,7 @@ from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message_factory import GetMessageClass
 
 from rollwright.audit.v1.transcript_pb2 import Ruling
+from rollwright.descriptors import with_imports
 from rollwright.dice.v1.dice_pb2 import DiceReport
 
 # Part of the format: see docs/transcript-format.md. A field that is added to a result belongs here
@@ -21,23 +22,20 @@ _WORDING = {"summary", "rules", "purpose", "reason", "fallbacks", "skipped", "no
 _DICE_REPORT = f".{DiceReport.DESCRIPTOR.full_name}"
 
 
-def _add_bare(file: FileDescriptor, pool: DescriptorPool, added: set[str]) -> None:
-    """Copy a file and its imports into a pool, without the fields that are left out."""
-    added.add(file.name)
-    for dependency in file.dependencies:
-        if dependency.name not in added:
-            _add_bare(dependency, pool, added)
+def _bare(file: FileDescriptor) -> FileDescriptorProto:
+    """Copy a file, without the fields that are left out."""
     bare = FileDescriptorProto.FromString(file.serialized_pb)
     for message in bare.message_type:
         for field in message.field[:]:
             if field.name in _WORDING or field.type_name == _DICE_REPORT:
                 message.field.remove(field)
-    pool.Add(bare)
+    return bare
 
 
 def _bare_ruling() -> Any:
     pool = DescriptorPool()
-    _add_bare(Ruling.DESCRIPTOR.file, pool, set())
+    for file in with_imports(Ruling.DESCRIPTOR.file):
+        pool.Add(_bare(file))
     return GetMessageClass(pool.FindMessageTypeByName(Ruling.DESCRIPTOR.full_name))
 
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor
 from google.protobuf.message import Message
 
+from rollwright.descriptors import is_map
 from rollwright_server.core.errors import InvalidArgument
 from rollwright_server.core.limits import NESTED_MESSAGES
 from rollwright_server.core.names import suggestion
@@ -118,7 +119,7 @@ def _require_one_of_each(choices: list[set[str]], values: dict[str, Any]) -> Non
 
 
 def _field_reader(field: FieldDescriptor) -> Reader:
-    if field.message_type and field.message_type.GetOptions().map_entry:
+    if field.message_type and is_map(field):
         return _map_reader(*map(_field_reader, field.message_type.fields))
     if field.message_type:
         read = _message_reader(field.message_type)

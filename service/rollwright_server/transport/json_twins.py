@@ -8,6 +8,8 @@ import protobuf
 from google.protobuf.descriptor import Descriptor, FileDescriptor
 from protobuf.wkt import FileDescriptorProto, FileDescriptorSet
 
+from rollwright.descriptors import with_imports
+
 # Protobuf-py shows a class to other threads before it has finished building it.
 _BUILDING = threading.Lock()
 
@@ -22,23 +24,17 @@ def twin_of(message: Descriptor) -> type[protobuf.Message[Any]]:
 
 @cache
 def _registry(root: FileDescriptor) -> protobuf.Registry:
-    files: dict[str, FileDescriptorProto] = {}
+    files = []
+    for file in with_imports(root):
+        files.append(FileDescriptorProto.from_binary(file.serialized_pb))
+        _name_fields(files[-1].message_type, file.message_types_by_name)
+    return FileDescriptorSet(file=files).to_registry()
 
-    def add(file: FileDescriptor) -> None:
-        if file.name in files:
-            return
-        for dependency in file.dependencies:
-            add(dependency)
-        files[file.name] = FileDescriptorProto.from_binary(file.serialized_pb)
-        name_fields(files[file.name].message_type, file.message_types_by_name)
 
-    def name_fields(copies: Any, originals: Any) -> None:
-        # Generated Python leaves out the JSON names, and protobuf-py does not derive them.
-        for copy in copies:
-            original = originals[copy.name]
-            for field in copy.field:
-                field.json_name = original.fields_by_name[field.name].json_name
-            name_fields(copy.nested_type, original.nested_types_by_name)
-
-    add(root)
-    return FileDescriptorSet(file=list(files.values())).to_registry()
+def _name_fields(copies: Any, originals: Any) -> None:
+    """Generated Python leaves out the JSON names, and protobuf-py does not derive them."""
+    for copy in copies:
+        original = originals[copy.name]
+        for field in copy.field:
+            field.json_name = original.fields_by_name[field.name].json_name
+        _name_fields(copy.nested_type, original.nested_types_by_name)
