@@ -13,7 +13,10 @@ from connectrpc.compat import google_protobuf_codecs
 from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
 from connectrpc.server import ConnectASGIApplication, Endpoint
 
-from rollwright_server.transport.catalog import CALLS
+from rollwright_server.audit.service import audit_calls
+from rollwright_server.transport import catalog
+
+CALLS = (*catalog.CALLS, *audit_calls(ring=None, log=None))
 
 
 def serve_grpcio():

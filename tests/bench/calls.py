@@ -45,6 +45,7 @@ def run():
             "ordinary": samples.ordinary().values(),
             "large": samples.large().values(),
             "outsize": samples.outsize(),
+            "other": samples.other_services(client),
         }
         for size, requests in groups.items():
             print(f"{size + ' input':<50}", *(f"{each:>7}" for each in INTERFACES))
@@ -53,7 +54,7 @@ def run():
                 rows[short_name(request)] = row = ratios(servers, client, bare_channel, request)
                 print(f"{short_name(request):<50}", *(f"{x:>7.3f}" for x in row.values()))
             print()
-            for interface in INTERFACES if size != "outsize" else ():
+            for interface in INTERFACES if size in ("ordinary", "large") else ():
                 column = {name: row[interface] for name, row in rows.items()}
                 worst = min(column, key=column.get)
                 target = "at least 0.60" if (size, interface) == ("ordinary", "grpc") else ""

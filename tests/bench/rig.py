@@ -70,7 +70,8 @@ def h2load(url, interface, request, calls, connections=CONNECTIONS):
         data.write_bytes(body)
         printed = subprocess.check_output(
             [
-                *("h2load", "-n", str(calls), "-c", str(min(connections, calls)), "-d", data),
+                *("h2load", "-n", str(calls), "-c", str(min(connections, calls))),
+                *(("-d", data) if body else ("-H", ":method: POST")),
                 *("-H", f"content-type: {_MEDIA_TYPES[interface]}", f"--log-file={timings}"),
                 *(("-H", "te: trailers") if interface == "grpc" else ("--h1",)),
                 url + path_of(request),

@@ -3,11 +3,19 @@
 import random
 from pathlib import Path
 
+from rollwright.audit.v1.audit_pb2 import (
+    CloseSessionRequest,
+    GetKeysRequest,
+    OpenSessionRequest,
+    RecordRequest,
+)
 from rollwright.d100.v1.checks_pb2 import CheckRequest
-from rollwright.d100.v1.combat_pb2 import MassCombatRequest, StartRoundRequest
+from rollwright.d100.v1.combat_pb2 import AttackRequest, MassCombatRequest, StartRoundRequest
 from rollwright.d100.v1.healing_pb2 import RestRequest
 from rollwright.dice.v1.dice_pb2 import RollRequest
 from rollwright.hyperlite.v1.hyperlite_pb2 import MeasureSizeRequest
+from rollwright.info.v1.info_pb2 import GetInfoRequest
+from rollwright.odds.v1.odds_pb2 import GetActionOddsRequest, GetRollOddsRequest
 from rollwright.scene.v1.scene_pb2 import PlayRequest, PlayResponse
 from rollwright_server.dice.sources import SeededDice
 from rollwright_server.scene.stage import GAMES, Stage
@@ -59,13 +67,30 @@ def ordinary():
     return calls | {type(request): request for request in others}
 
 
+def other_services(client):
+    """A request for each call beyond the games. Sending Record again is a retry, so it succeeds."""
+    scene = example("d100")
+    table = OpenSessionRequest(d100={"cast": scene.d100.cast})
+    cursor = client.call(table).cursor
+    return [
+        scene,
+        GetRollOddsRequest(expression="4d6kh3+2"),
+        GetActionOddsRequest(d100={"attack": calls_in(scene)[AttackRequest]}),
+        table,
+        RecordRequest(cursor=cursor, actions=[{"d100": scene.d100.actions[0]}]),
+        CloseSessionRequest(cursor=cursor),
+        GetKeysRequest(),
+        GetInfoRequest(),
+    ]
+
+
 def large():
     """Every call on sheets of 100 skills, and in the d100 game 12 weapons and powers."""
     calls = {}
     for game, extra_skills in zip(GAMES, (87, 98), strict=True):
         for seed in range(5):
             calls |= calls_in(legal_scene(game, seed, 400, cast=6, extra_skills=extra_skills))
-    return calls | {RollRequest: RollRequest(expression="10000d6kh5000")}
+    return calls
 
 
 def checks_scene(actions, cast=0):
@@ -90,6 +115,7 @@ def outsize():
     _, crowd = opening("d100", 2, cast=256, extra_skills=87)
     patient = {"health": -10, "max_health": 1_000_000}
     return [
+        RollRequest(expression="10000d6kh5000"),
         StartRoundRequest(characters=crowd.d100.cast),
         RestRequest(character=patient, days=3653),
         combat_scene(2000, cast=256, extra_skills=87),
