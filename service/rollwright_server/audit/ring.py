@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -79,7 +79,26 @@ def create_key_file(path: Path) -> bool:
     return True
 
 
-def replace_keys(path: Path, keys: Sequence[Key]) -> None:
+def edit_keys(path: Path, change: Callable[[list[Key]], list[Key]]) -> list[Key]:
+    """Change a key file's keys, and return them as they now are.
+
+    A lock file keeps two changes from overlapping, as the later would drop the earlier's key.
+    """
+    lock = Path(f"{path.resolve()}.lock")
+    with _writing(path):
+        try:
+            lock.touch(mode=0o600, exist_ok=False)
+        except FileExistsError:
+            raise BadKeyFile(f"another command is changing {path}; if not, delete {lock}") from None
+    try:
+        keys = change(read_keys(path))
+        _replace_keys(path, keys)
+    finally:
+        lock.unlink()
+    return keys
+
+
+def _replace_keys(path: Path, keys: Sequence[Key]) -> None:
     """Rewrite a key file in one step. Its owner and mode stay, so the server can still read it."""
     path = path.resolve()
     with _draft(path, keys) as draft:
@@ -94,7 +113,7 @@ def replace_keys(path: Path, keys: Sequence[Key]) -> None:
 def _draft(path: Path, keys: Sequence[Key]) -> Iterator[Path]:
     """Write the keys to a private file beside `path`, for the caller to put in its place."""
     lines = [f"{_TAG} {key.master.hex()}  # public key {key.public}\n" for key in keys]
-    try:
+    with _writing(path):
         make_private_folder(path.parent)
         descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
         try:
@@ -106,5 +125,11 @@ def _draft(path: Path, keys: Sequence[Key]) -> Iterator[Path]:
         finally:
             Path(name).unlink(missing_ok=True)
         sync_folder(path.parent)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise BadKeyFile(f"cannot write the key file {path}: {error.strerror}") from None

@@ -5,9 +5,11 @@ import sys
 
 from rollwright.receipts import Parts, to_line
 from rollwright_server.audit.log_search import entries_of, session_with
-from rollwright_server.cli.audit_options import add_audit_dir, audit_dir, find_logs, hex_digits
+from rollwright_server.cli.files import reading
+from rollwright_server.cli.log_option import add_log, find_logs
 from rollwright_server.cli.main import CommandError
-from rollwright_server.cli.settings import add_state_dir, path
+from rollwright_server.cli.options import hex_digits
+from rollwright_server.cli.state_dir import add_audit_dir, add_state_dir, audit_dir
 from rollwright_server.core.text import counted
 
 _ID_DIGITS, _FINGERPRINT_DIGITS = 32, 64
@@ -31,28 +33,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="include the bodies, hidden ones too, to restore the host's lost transcript",
     )
-    parser.add_argument(
-        "--log",
-        type=path,
-        nargs="+",
-        action="extend",
-        metavar="PATH",
-        help="read these logs or folders of them, in place of the audit folder",
-    )
+    add_log(parser, "read these logs or folders of them, in place of the audit folder")
     add_state_dir(parser)
     add_audit_dir(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     """Print a session's entries, in order."""
-    try:
+    with reading("the audit logs"):
         files = find_logs(options.log or [audit_dir(options)])
         session_id = options.session
         if len(session_id) == _FINGERPRINT_DIGITS:
             session_id = session_with(session_id, files)
         entries = entries_of(session_id, files, bodies=options.full) if session_id else []
-    except OSError as error:
-        raise CommandError(f"cannot read {error.filename}: {error.strerror}") from None
     if not entries:
         raise CommandError(f"that session is not in the {counted(len(files), 'log')} read")
     sys.stdout.buffer.writelines(to_line(receipt) for _, receipt in entries)

@@ -2,15 +2,11 @@
 
 import argparse
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 
 from rollwright_server.audit.keys import Key
-from rollwright_server.audit.ring import BadKeyFile, create_key_file, read_keys, replace_keys
-from rollwright_server.cli.audit_options import add_key_file, key_file
+from rollwright_server.audit.ring import BadKeyFile, create_key_file, edit_keys, read_keys
 from rollwright_server.cli.main import CommandError
-from rollwright_server.cli.settings import add_state_dir
+from rollwright_server.cli.state_dir import add_key_file, add_state_dir, key_file
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,9 +32,7 @@ def run(options: argparse.Namespace) -> int:
         if not os.path.lexists(path):
             raise CommandError(f"there is no key file at {path}; --create makes one")
         if options.rotate or options.add or (options.promote, options.retire) != (None, None):
-            with _sole_editor(path):
-                keys = _changed(read_keys(path), options)
-                replace_keys(path, keys)
+            keys = edit_keys(path, lambda keys: _changed(keys, options))
         else:
             keys = read_keys(path)
     except BadKeyFile as error:
@@ -63,19 +57,3 @@ def _changed(keys: list[Key], options: argparse.Namespace) -> list[Key]:
     if chosen is keys[0]:
         raise CommandError("that is the current key; --rotate or --promote another first")
     return others
-
-
-@contextmanager
-def _sole_editor(path: Path) -> Iterator[None]:
-    """Keep two changes from overlapping, as the later would drop the earlier's key."""
-    lock = Path(f"{path.resolve()}.lock")
-    try:
-        lock.touch(mode=0o600, exist_ok=False)
-    except FileExistsError:
-        raise CommandError(f"another command is changing {path}; if not, delete {lock}") from None
-    except OSError as error:
-        raise CommandError(f"cannot write the key file {path}: {error.strerror}") from None
-    try:
-        yield
-    finally:
-        lock.unlink()

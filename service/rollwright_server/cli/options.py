@@ -1,8 +1,12 @@
-"""Kinds of argument that several commands take."""
+"""Kinds of argument that commands take."""
 
 import argparse
 import re
 from collections.abc import Callable
+
+_DAY = 86_400
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3_600, "d": _DAY}
+_LONGEST_DAYS = 3_650
 
 
 def whole_number(low: int, high: int) -> Callable[[str], int]:
@@ -12,6 +16,37 @@ def whole_number(low: int, high: int) -> Callable[[str], int]:
         if not (re.fullmatch(r"\s*\d{1,18}\s*", text) and low <= int(text) <= high):
             raise argparse.ArgumentTypeError(f"must be a whole number from {low:,} to {high:,}")
         return int(text)
+
+    return parse
+
+
+def seconds(text: str) -> float:
+    """Take a length of time, such as 2.5 or 30s."""
+    found = re.fullmatch(r"([0-9]*\.?[0-9]+)s?", text.strip())
+    if not found or float(found[1]) > _DAY:
+        raise argparse.ArgumentTypeError(f"must be a number of seconds from 0 to {_DAY:,}")
+    return float(found[1])
+
+
+def duration(text: str) -> int:
+    """Take a long time, such as 90m or 30d, as seconds."""
+    found = re.fullmatch(r"([0-9]{1,10}) ?([smhd]?)", text.strip().lower())
+    length = int(found[1]) * _UNITS[found[2]] if found else 0
+    if not 1 <= length <= _LONGEST_DAYS * _DAY:
+        raise argparse.ArgumentTypeError(f"must be from 1s to {_LONGEST_DAYS}d, such as 90m or 12h")
+    return length
+
+
+def hex_digits(what: str, *lengths: int) -> Callable[[str], str]:
+    """Return an argument type that takes hex as people paste it, in any case and spacing."""
+
+    def parse(text: str) -> str:
+        digits = "".join(text.split()).lower()
+        if len(digits) not in lengths or not re.fullmatch("[0-9a-f]+", digits):
+            raise argparse.ArgumentTypeError(
+                f"{what} is {' or '.join(map(str, lengths))} hex digits"
+            )
+        return digits
 
     return parse
 

@@ -5,8 +5,10 @@ import os
 from functools import partial
 from typing import TYPE_CHECKING
 
+from rollwright_server.cli.files import path, read_tokens, reading
 from rollwright_server.cli.main import CommandError
-from rollwright_server.cli.settings import add_setting, path, read_tokens, seconds
+from rollwright_server.cli.options import seconds
+from rollwright_server.cli.settings import add_setting
 
 if TYPE_CHECKING:
     from rollwright import Client
@@ -42,18 +44,17 @@ def connect(options: argparse.Namespace, *, retries: int = 4) -> "Client":
 
     local = f"localhost:{os.environ.get('ROLLWRIGHT_GRPC_PORT') or 50051}"
     try:
-        return Client(
-            options.server or local,
-            token=read_tokens(options.token_file)[0] if options.token_file else None,
-            tls=options.tls,
-            ca=options.ca,
-            cert=options.client_cert,
-            key=options.client_key,
-            server_name=options.server_name,
-            timeout=options.timeout,
-            retries=retries,
-        )
-    except OSError as error:
-        raise CommandError(f"cannot read {error.filename}: {error.strerror}") from None
+        with reading("a PEM file"):
+            return Client(
+                options.server or local,
+                token=read_tokens(options.token_file)[0] if options.token_file else None,
+                tls=options.tls,
+                ca=options.ca,
+                cert=options.client_cert,
+                key=options.client_key,
+                server_name=options.server_name,
+                timeout=options.timeout,
+                retries=retries,
+            )
     except ValueError as error:
         raise CommandError(str(error)) from None

@@ -6,17 +6,21 @@ import re
 import socket
 from functools import partial
 
-from rollwright_server.cli.audit_options import add_audit_options, open_audit
+from rollwright_server.audit.log import AuditLog
+from rollwright_server.audit.ring import BadKeyFile, Ring, create_key_file
+from rollwright_server.audit.service import DEFAULT_LIFETIME, audit_calls
+from rollwright_server.cli.files import path, read_tokens
 from rollwright_server.cli.main import CommandError
-from rollwright_server.cli.options import whole_number
-from rollwright_server.cli.settings import (
-    Several,
-    add_setting,
+from rollwright_server.cli.options import duration, seconds, whole_number
+from rollwright_server.cli.settings import Several, add_setting
+from rollwright_server.cli.state_dir import (
+    add_audit_dir,
+    add_key_file,
     add_state_dir,
-    path,
-    read_tokens,
-    seconds,
+    audit_dir,
+    key_file,
 )
+from rollwright_server.core.calls import Call
 from rollwright_server.core.text import quoted
 from rollwright_server.transport.access import Access
 from rollwright_server.transport.catalog import CALLS
@@ -67,13 +71,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--log-level", choices=["info", "warning", "error"], default="info", help="info: each call")
 
     add_state_dir(parser)
-    add_audit_options(parser)
+    group = parser.add_argument_group("audited sessions")
+    add_key_file(group)
+    add_audit_dir(group)
+    add_setting(
+        group,
+        "--session-lifetime",
+        type=duration,
+        metavar="TIME",
+        help="how long a session may record, such as 90m, 12h or 30d (default: 7d)",
+    )
 
 
 def run(options: argparse.Namespace) -> int:
     """Serve until a signal."""
     host = _resolve(options.host)
-    access = access_for(options, host)
+    access = _access(options, host)
     if not options.client_timeout:
         raise CommandError("--client-timeout must be more than 0")
     log = open_log(options.log_format, options.log_level)
@@ -87,14 +100,14 @@ def run(options: argparse.Namespace) -> int:
             drain_delay=options.drain_delay,
             shutdown_timeout=options.shutdown_timeout,
         )
-        calls = (*CALLS, *open_audit(options))
+        calls = (*CALLS, *_open_audit(options))
         server = Server(Dispatcher(calls, access, Journal(log), options.max_queue), settings, log)
     except CannotServe as error:
         raise CommandError(str(error)) from None
     return server.run()
 
 
-def access_for(options: argparse.Namespace, host: str) -> Access:
+def _access(options: argparse.Namespace, host: str) -> Access:
     """Return who may call a server that listens on the address `host`."""
     tokens = read_tokens(options.token_file) if options.token_file else []
     public = bool(tokens) or options.allow_anonymous
@@ -106,6 +119,22 @@ def access_for(options: argparse.Namespace, host: str) -> Access:
     # DNS rebinding gains a page nothing where it needs a token, or where all are welcome.
     hosts = options.allow_host or (None if public else [])
     return Access(tokens, options.allow_origin, hosts)
+
+
+def _open_audit(options: argparse.Namespace) -> tuple[Call, ...]:
+    """Open the key ring and a new audit log, and return the calls that use them."""
+    try:
+        if not options.key_file:  # A replica that made up a missing key would strand sessions.
+            create_key_file(key_file(options))
+        ring = Ring(key_file(options))
+    except BadKeyFile as error:
+        raise CommandError(str(error)) from None
+    try:
+        log = AuditLog(audit_dir(options))
+    except OSError as error:
+        problem = f"cannot write an audit log in {audit_dir(options)}: {error.strerror}"
+        raise CommandError(problem) from None
+    return audit_calls(ring, log, options.session_lifetime or DEFAULT_LIFETIME)
 
 
 def _resolve(host: str) -> str:

@@ -1,16 +1,11 @@
-"""Options that can also be set by a ROLLWRIGHT_* variable, and those that commands share."""
+"""Options that can also be set by a ROLLWRIGHT_* variable."""
 
 import argparse
 import os
-import re
-from pathlib import Path
 from typing import Any
-
-from rollwright_server.cli.main import CommandError
 
 _TRUE = ("1", "true", "yes", "on")
 _FALSE = ("0", "false", "no", "off")
-_DAY = 86_400
 
 
 def add_setting(parser: argparse._ActionsContainer, option: str, **details: Any) -> None:
@@ -45,56 +40,6 @@ class Several(argparse.Action):
     def __call__(self, _parser: Any, options: Any, values: Any, _option: Any = None) -> None:
         earlier = getattr(options, self.dest)
         setattr(options, self.dest, values if earlier is self.default else earlier + values)
-
-
-def seconds(text: str) -> float:
-    """Take a length of time, such as 2.5 or 30s."""
-    found = re.fullmatch(r"([0-9]*\.?[0-9]+)s?", text.strip())
-    if not found or float(found[1]) > _DAY:
-        raise argparse.ArgumentTypeError(f"must be a number of seconds from 0 to {_DAY:,}")
-    return float(found[1])
-
-
-def path(text: str) -> Path:
-    """Take a path, in which ~ is the home folder even if no shell has expanded it."""
-    return Path(os.path.expanduser(text))  # noqa: PTH111 - Path's own fails with no home.
-
-
-def add_state_dir(parser: argparse._ActionsContainer) -> None:
-    """Add --state-dir, the folder for the key and the audit logs."""
-    home = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
-    add_setting(
-        parser,
-        "--state-dir",
-        type=path,
-        default=f"{home}/rollwright",
-        metavar="DIR",
-        help="the folder for the key and the audit logs (default: %(default)s)",
-    )
-
-
-def read_file(file: Path) -> bytes:
-    """Return a file's content, or say in one line why not."""
-    try:
-        return file.read_bytes()
-    except OSError as error:
-        raise CommandError(f"cannot read {file}: {error.strerror}") from None
-
-
-def read_tokens(file: Path) -> list[str]:
-    """Read bearer tokens, one a line. Blank lines and # comments are skipped."""
-    tokens = []
-    lines = read_file(file).decode("utf-8-sig", errors="replace").splitlines()
-    for number, line in enumerate(lines, 1):
-        if token := re.split(r"(?:^|\s)#", line)[0].strip():
-            if not re.fullmatch(r"[!-~]+", token):
-                raise CommandError(
-                    f"{file}, line {number}: a token is ASCII with no spaces, in a UTF-8 file"
-                )
-            tokens.append(token)
-    if not tokens:
-        raise CommandError(f"{file} holds no token; put one on each line")
-    return tokens
 
 
 def _switch(text: str) -> bool:

@@ -16,9 +16,9 @@ from rollwright.receipts import open_lines
 from rollwright_server.audit.findings import Verdict
 from rollwright_server.audit.report import as_json, as_text, printable
 from rollwright_server.audit.verifier import verify
-from rollwright_server.cli.audit_options import find_logs, hex_digits
-from rollwright_server.cli.main import CommandError
-from rollwright_server.cli.settings import path
+from rollwright_server.cli.files import reading
+from rollwright_server.cli.log_option import add_log, find_logs
+from rollwright_server.cli.options import hex_digits
 
 EXIT_CODES = {
     Verdict.VERIFIED: 0,
@@ -47,15 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=hex_digits("a fingerprint", 64),
         help="the fingerprint that the host showed before play",
     )
-    parser.add_argument(
-        "--log",
-        type=path,
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="PATH",
-        help="audit logs, exports or folders of them, to search for forks and omissions",
-    )
+    add_log(parser, "audit logs, exports or folders of them, to search for forks and omissions")
     parser.add_argument("--entries", action="store_true", help="also tell what each entry records")
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
 
@@ -70,21 +62,15 @@ def run(options: argparse.Namespace) -> int:
         else:
             print(printable(f"{position:>4}. {text}"))
 
-    try:
-        with _rereadable(options.file) as file, _progress_bar() as progress:
-            findings = verify(
-                file,
-                options.key,
-                fingerprint=options.fingerprint,
-                logs=find_logs(options.log) if options.log else (),
-                narrate=narrate if options.entries else None,
-                progress=progress if sys.stderr.isatty() and not options.entries else None,
-            )
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        name = error.filename or options.file
-        raise CommandError(f"cannot read {name}: {error.strerror}") from None
+    with reading(options.file), _rereadable(options.file) as file, _progress_bar() as progress:
+        findings = verify(
+            file,
+            options.key,
+            fingerprint=options.fingerprint,
+            logs=find_logs(options.log) if options.log else (),
+            narrate=narrate if options.entries else None,
+            progress=progress if sys.stderr.isatty() and not options.entries else None,
+        )
     if options.json:
         print(
             orjson.dumps(as_json(findings) | ({"story": story} if options.entries else {})).decode()

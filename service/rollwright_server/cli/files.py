@@ -1,0 +1,42 @@
+"""The files that commands are given: their paths, the failure to read one, and tokens."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rollwright_server.cli.main import CommandError
+
+
+def path(text: str) -> Path:
+    """Take a path, in which ~ is the home folder even if no shell has expanded it."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111 - Path's own fails with no home.
+
+
+@contextmanager
+def reading(what: object) -> Iterator[None]:
+    """Report in one line a file that cannot be read: by name if that is known, or as `what`."""
+    try:
+        yield
+    except BrokenPipeError:  # That is our output, which `main` deals with.
+        raise
+    except OSError as error:
+        raise CommandError(f"cannot read {error.filename or what}: {error.strerror}") from None
+
+
+def read_tokens(file: Path) -> list[str]:
+    """Read bearer tokens, one a line. Blank lines and # comments are skipped."""
+    tokens = []
+    with reading(file):
+        lines = file.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    for number, line in enumerate(lines, 1):
+        if token := re.split(r"(?:^|\s)#", line)[0].strip():
+            if not re.fullmatch(r"[!-~]+", token):
+                raise CommandError(
+                    f"{file}, line {number}: a token is ASCII with no spaces, in a UTF-8 file"
+                )
+            tokens.append(token)
+    if not tokens:
+        raise CommandError(f"{file} holds no token; put one on each line")
+    return tokens

@@ -1,0 +1,53 @@
+"""Where the key and the audit logs are, for `serve` and for the commands that read them."""
+
+import argparse
+import os
+from pathlib import Path
+
+from rollwright_server.cli.files import path
+from rollwright_server.cli.settings import add_setting
+
+
+def add_state_dir(parser: argparse._ActionsContainer) -> None:
+    """Add --state-dir, the folder for the key and the audit logs."""
+    home = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
+    add_setting(
+        parser,
+        "--state-dir",
+        type=path,
+        default=f"{home}/rollwright",
+        metavar="DIR",
+        help="the folder for the key and the audit logs (default: %(default)s)",
+    )
+
+
+def add_key_file(parser: argparse._ActionsContainer) -> None:
+    """Add --key-file."""
+    add_setting(
+        parser,
+        "--key-file",
+        type=path,
+        metavar="FILE",
+        help="the secret key ring (default: `key` in the state directory)",
+    )
+
+
+def add_audit_dir(parser: argparse._ActionsContainer) -> None:
+    """Add --audit-dir."""
+    add_setting(
+        parser,
+        "--audit-dir",
+        type=path,
+        metavar="DIR",
+        help="the folder of audit logs (default: `audit` in the state directory)",
+    )
+
+
+def key_file(options: argparse.Namespace) -> Path:
+    """Return the key file's path."""
+    return Path(options.key_file or options.state_dir / "key")
+
+
+def audit_dir(options: argparse.Namespace) -> Path:
+    """Return the audit logs' folder."""
+    return Path(options.audit_dir or options.state_dir / "audit")
