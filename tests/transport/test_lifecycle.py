@@ -13,7 +13,14 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from rollwright_server.cli import main, serve
-from tests.support.server import PATIENCE, ROLLWRIGHT, environment, running_server, wait_until
+from tests.support.server import (
+    PATIENCE,
+    ROLLWRIGHT,
+    RunningServer,
+    environment,
+    running_server,
+    wait_until,
+)
 from tests.transport.callers import PROTOCOLS, call, health, http_head, http_socket, roll_of
 from tests.transport.certificates import self_signed
 from tests.transport.rigged import rigged_server
@@ -136,6 +143,22 @@ def test_the_process_exits_if_a_listener_dies(tmp_path, listener):
         wait_until(lambda: call(server, "grpc", timeout=1) and server.process.poll() is not None)
         assert server.process.returncode == 1
         assert server.wait_for_log(event="a thread died")["cause"] == "RuntimeError"
+
+
+@pytest.mark.parametrize("style", ["json", "text"])
+def test_a_log_that_nobody_reads_any_more_stops_no_call(tmp_path, style):
+    options = ["--grpc-port=0", "--http-port=0", "--state-dir", tmp_path, "--log-format", style]
+    command = [*ROLLWRIGHT, "serve", *options]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, env=environment()) as process:
+        try:
+            url = re.search(r"http://[\d.:]+", process.stderr.readline().decode())[0]
+            server = RunningServer(process, tmp_path, log_file=None, http_url=url)
+            process.stderr.close()
+            for _ in range(3):
+                assert call(server, "connect").code == "OK"
+                assert server.http("GET", "/metrics").status == 200  # Which writes the log out.
+        finally:
+            process.kill()
 
 
 def test_the_manual_lists_every_setting():

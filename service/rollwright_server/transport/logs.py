@@ -21,15 +21,12 @@ def open_log(style: str, level: str) -> FilteringBoundLogger:
         level: The least severe level that is written.
     """
     terminal = sys.stderr.isatty()
-    output: Any
-    render: Any
+    processors: list[Any] = [_stamp, _as_json]
     if style == "text" or (style == "auto" and terminal):
-        output = structlog.WriteLogger(sys.stderr)
         render = structlog.dev.ConsoleRenderer(colors=terminal, sort_keys=False, pad_event_to=8)
-    else:
-        output, render = _BufferedOutput(), _as_json
+        processors = [_stamp, render, _as_line]
     log: FilteringBoundLogger = structlog.wrap_logger(
-        output, [_stamp, render], structlog.make_filtering_bound_logger(level)
+        _BufferedOutput(), processors, structlog.make_filtering_bound_logger(level)
     ).bind()
     logging.basicConfig(handlers=[_Forward(log)], level=logging.WARNING, force=True)
     # On a malformed header, grpcio's core writes a line of its own to standard error, and its
@@ -66,6 +63,10 @@ def _stamp(_output: object, level: str, event: EventDict) -> EventDict:
 
 def _as_json(_output: object, _level: str, event: EventDict) -> bytes:
     return orjson.dumps(event, option=orjson.OPT_UTC_Z | orjson.OPT_APPEND_NEWLINE)
+
+
+def _as_line(_output: object, _level: str, text: str) -> bytes:
+    return f"{text}\n".encode(errors="backslashreplace")
 
 
 class _BufferedOutput:
