@@ -124,6 +124,13 @@ def test_the_playground_works_under_the_operators_own_name(guarded):
         assert server.post(ROLL, OAK, {"Host": "evil.example"}).status == 403
 
 
+def test_an_allowed_name_may_end_in_a_dot():
+    with running_server("--allow-host", "dice.example.") as server:
+        for host in "dice.example", "dice.example.:8080":
+            assert server.post(ROLL, OAK, {"Host": host}).status == 200
+        assert server.post(ROLL, OAK, {"Host": "evil.example."}).status == 403
+
+
 @pytest.mark.parametrize("mutual", [False, True], ids=["plain", "mutual"])
 def test_tls_on_both_ports(tmp_path, mutual):
     own, bot, stranger = (self_signed(tmp_path, name) for name in ("localhost", "bot", "stranger"))

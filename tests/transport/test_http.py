@@ -48,10 +48,11 @@ def test_the_stock_connect_client_understands_us(server, protocol, codec):
         (BODY, {"Content-Type": "Application/JSON; charset=UTF-8"}),
         (BODY, {"User-Agent": b"\xff\xfe"}),
         (BODY, {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": ""}),
+        (BODY, {"Content-Encoding": "Identity"}),
         (gzip.compress(BODY), GZIP),
         (gzip.compress(BODY[:5]) + gzip.compress(BODY[5:]), GZIP),
     ],
-    ids=["charset", "not UTF-8", "h2c offer", "gzip", "gzip in two members"],
+    ids=["charset", "not UTF-8", "h2c offer", "identity", "gzip", "gzip in two members"],
 )
 def test_requests_as_real_clients_send_them(server, body, headers):
     assert server.post(ROLL, body, headers).json()["total"] == 4

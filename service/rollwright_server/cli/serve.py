@@ -164,7 +164,7 @@ def _origins(text: str) -> list[str]:
 
 
 def _hosts(text: str) -> list[str]:
-    hosts = _entries(text)
+    hosts = [host.removesuffix(".") for host in _entries(text)]
     for host in hosts:
         if not re.fullmatch(r"[\w.-]+", host, re.ASCII):
             problem = "is not a host name, such as dice.example.com, with no scheme or port"

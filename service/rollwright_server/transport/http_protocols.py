@@ -95,9 +95,9 @@ class ConnectVisit(Visit):
                 "gRPC has a port of its own"
             )
         if encoding := self.headers.get(self._encoding_header):
-            self.compressed = encoding.lower() == "gzip"
-            if not self.compressed and encoding != "identity":
+            if encoding.lower() not in ("gzip", "identity"):
                 raise WrongMediaType(f"cannot read the compression {quoted(encoding)}; use gzip")
+            self.compressed = encoding.lower() == "gzip"
         if timeout := self.headers.get(self._timeout_header):
             if not (found := self._timeout.fullmatch(timeout)):
                 raise InvalidArgument("", f"{self._timeout_header} cannot be {quoted(timeout)}")
