@@ -1,5 +1,7 @@
 """The Python client's session helper, on a real server and a connection that misbehaves."""
 
+import os
+
 import pytest
 
 from rollwright import Client, InvalidArgument, Unauthenticated, Unavailable
@@ -76,7 +78,9 @@ def test_any_number_of_actions_make_one_answer(connection, path, judge):
         big = {"roll": {"expression": "10000d6"}}
         answer = session.record(*[big] * 6, *[CHECK] * 450, WOUND, ROLLS_THEN_FAILS, ROLL)
     assert (len(answer.entries), answer.refusal.position, answer.cursor) == (458, 457, "")
-    assert [sheet.health < 500 for sheet in answer.table.d100.cast] == [True, True]
+    kai, rex = answer.table.d100.cast
+    assert (kai.health, rex.health) == (10, 500 - answer.entries[456].d100.apply_damage.harm.rolled)
+    assert rex.health < 500
     assert judge(session) == ("verified", 460)
 
 
@@ -130,6 +134,27 @@ def test_a_host_that_crashed_resumes_without_a_fork(connection, path, judge, las
         if not second.closed:
             second.record(WOUND)
     assert judge(second) == ("verified", {"answered": 4, "record": 5, "close": 3}[last_call])
+
+
+def test_a_call_is_sent_only_once_its_note_would_survive_a_power_cut(connection, path, monkeypatch):
+    bookmark, durable, real_sync = path.with_name("night.jsonl.cursor"), [None], os.fsync
+
+    def sync(descriptor):
+        real_sync(descriptor)
+        # A file that is renamed into place is not on the disk until its folder is.
+        if os.path.samestat(os.fstat(descriptor), path.parent.stat()):
+            durable.append(bookmark.read_bytes())
+
+    def check_and_pass_on(request):
+        assert durable[-1] == bookmark.read_bytes()
+        return connection.pass_on(request)
+
+    monkeypatch.setattr(os, "fsync", sync)
+    with Session.open(connection, DUEL, path) as session:
+        assert durable[-1] == bookmark.read_bytes()
+        connection.faults = [check_and_pass_on] * 2
+        session.record(ROLL)
+    assert connection.faults == []
 
 
 def spoil_signature(answer):

@@ -103,6 +103,7 @@ class Session:
         mark = Bookmark(1, pb.RecordRequest(cursor=opened.cursor))
         files.append([_parts(opened.receipt)])
         files.save(mark)
+        files.sync()
         return cls(client, files, links, mark, patience)
 
     @classmethod
@@ -236,6 +237,7 @@ class Session:
         else:
             mark = idle._replace(closing=True)
         self._files.save(mark)
+        self._files.sync()
         self._mark, doubted_before, self._in_doubt = mark, self._in_doubt, True
         unanswered: list[RollwrightError] = []
         try:

@@ -14,6 +14,7 @@ from google.protobuf.message import DecodeError
 
 from rollwright import receipts
 from rollwright.audit.v1.audit_pb2 import RecordRequest
+from rollwright.folders import sync_folder
 from rollwright.receipts import Parts
 
 StrPath = str | os.PathLike[str]
@@ -81,6 +82,10 @@ class SessionFiles:
         draft = Path(f"{self._bookmark}.new")
         self._write(draft, 0, orjson.dumps(fields))
         draft.replace(self._bookmark)
+
+    def sync(self) -> None:
+        """Make the latest `save` outlast a power cut, which could bring back the one before."""
+        sync_folder(self._bookmark.parent)
 
     def load(self) -> Bookmark:
         """Read the bookmark."""

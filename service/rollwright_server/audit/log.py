@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
 
+from rollwright.folders import make_private_folder, sync_folder
 from rollwright.receipts import Parts, to_line
 from rollwright_server.audit.errors import Unavailable
-from rollwright_server.audit.storage import make_private_folder, sync_folder
 
 SUFFIX = ".jsonl"
 # A full file is left for a new one, so that old receipts can be archived while the server runs.

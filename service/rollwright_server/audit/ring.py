@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from rollwright.folders import make_private_folder, sync_folder
 from rollwright_server.audit.keys import MASTER_BYTES, Key
-from rollwright_server.audit.storage import make_private_folder, sync_folder
 
 _TAG = "rollwright-secret-key-v1"
 _PREAMBLE = "# Keep this file secret, and back it up. The first key opens new sessions.\n"

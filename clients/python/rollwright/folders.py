@@ -1,4 +1,4 @@
-"""Making folders and file names private, and durable across a power cut."""
+"""Making folders private, and the names in them durable. The server's files use this too."""
 
 import os
 from pathlib import Path
