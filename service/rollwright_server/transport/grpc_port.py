@@ -145,20 +145,20 @@ class GrpcPort(grpc.GenericRpcHandler):
         status = "SERVING" if self._dispatcher.healthy else "NOT_SERVING"
         return to_binary(HealthCheckResponse(status=status))
 
-    def _check_health(self, messages: Iterator[bytes], context: Context) -> bytes:
+    def _service_asked_about(self, messages: Iterator[bytes], context: Context) -> str:
         try:
-            service = from_binary(HealthCheckRequest, self._request(messages, context)).service
+            return from_binary(HealthCheckRequest, self._request(messages, context)).service
         except Refusal as refusal:
             _refuse(context, refusal)
+
+    def _check_health(self, messages: Iterator[bytes], context: Context) -> bytes:
+        service = self._service_asked_about(messages, context)
         if service and service not in self._services:
             context.abort(grpc.StatusCode.NOT_FOUND, "this server has no such service")
         return self._health(service)
 
     def _watch_health(self, messages: Iterator[bytes], context: Context, send: Send) -> None:
-        try:
-            service = from_binary(HealthCheckRequest, self._request(messages, context)).service
-        except Refusal as refusal:
-            _refuse(context, refusal)
+        service = self._service_asked_about(messages, context)
         self._watchers[context] = service, send
         forget = partial(self._watchers.pop, context)
         if not context.add_callback(cast("Any", forget)):

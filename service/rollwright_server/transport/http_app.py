@@ -17,7 +17,7 @@ from rollwright_server.core.errors import Refusal
 from rollwright_server.transport import errors, playground
 from rollwright_server.transport.access import LOOPBACK_ORIGIN
 from rollwright_server.transport.dispatch import REQUEST_ID, Dispatcher, Visit
-from rollwright_server.transport.http_protocols import BODY_BYTES, ConnectVisit, visit_for
+from rollwright_server.transport.http_protocols import BODY_BYTES, connect_error, visit_for
 
 # The memory that unfinished uploads may hold between them, and the size that is always let in.
 _UPLOADING_BYTES = 64 * 1024 * 1024
@@ -68,7 +68,7 @@ class HttpApp:
         try:
             self._dispatcher.access.admit(request.state.headers)
         except Refusal as refusal:
-            status, headers, body = ConnectVisit(None, {}).refuse(refusal)
+            status, headers, body = connect_error(refusal)
             return Response(body, status, {k.decode(): v.decode() for k, v in headers})
         self._dispatcher.journal.flush()
         return Response(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

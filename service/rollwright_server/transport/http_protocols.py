@@ -61,7 +61,6 @@ _STATUS_BY_TYPE: Mapping[type[Refusal], HTTPStatus] = {
 _STATUS_BY_CODE = {
     "UNAUTHENTICATED": 401,
     "PERMISSION_DENIED": 403,
-    "NOT_FOUND": 404,
     "RESOURCE_EXHAUSTED": 429,
     "CANCELLED": 499,
     "INTERNAL": 500,
@@ -125,19 +124,7 @@ class ConnectVisit(Visit):
 
     def refuse(self, refusal: Refusal) -> Reply:
         """Frame a refusal."""
-        status = _STATUS_BY_TYPE.get(type(refusal)) or _STATUS_BY_CODE.get(refusal.code, 400)
-        headers = [(b"content-type", b"application/json")]
-        if status in _ADVICE:
-            headers.append(_ADVICE[status])
-        error = {
-            "code": refusal.code.lower().replace("cancelled", "canceled"),
-            "message": refusal.message,
-            "details": [
-                {"type": d.DESCRIPTOR.full_name, "value": _base64(d), "debug": MessageToDict(d)}
-                for d in errors.details_of(refusal)
-            ],
-        }
-        return status, headers, orjson.dumps(error)
+        return connect_error(refusal)
 
     def _compress(self, data: bytes) -> bytes:
         if not _accepts_gzip(self.headers.get("accept-encoding", "")):
@@ -190,6 +177,23 @@ def visit_for(call: Call | None, headers: Mapping[str, str]) -> ConnectVisit:
     visit = kind(call, headers)
     visit.media_type = media_type
     return visit
+
+
+def connect_error(refusal: Refusal) -> Reply:
+    """Return a refusal as Connect carries it."""
+    status = _STATUS_BY_TYPE.get(type(refusal)) or _STATUS_BY_CODE.get(refusal.code, 400)
+    headers = [(b"content-type", b"application/json")]
+    if status in _ADVICE:
+        headers.append(_ADVICE[status])
+    error = {
+        "code": refusal.code.lower().replace("cancelled", "canceled"),
+        "message": refusal.message,
+        "details": [
+            {"type": d.DESCRIPTOR.full_name, "value": _base64(d), "debug": MessageToDict(d)}
+            for d in errors.details_of(refusal)
+        ],
+    }
+    return status, headers, orjson.dumps(error)
 
 
 def _decompressed(data: bytes) -> bytes:

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from rollwright.info.v1.info_pb2 import GetInfoRequest, GetInfoResponse, Limits
 from rollwright_server.core import limits
 from rollwright_server.core.calls import Call
-from rollwright_server.scene.play import RULES_VERSION
+from rollwright_server.scene.stage import RULES_VERSION
 
 VERSION = version("rollwright")
 _DICE_STREAM_VERSION = 1
