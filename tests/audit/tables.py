@@ -93,10 +93,6 @@ class Transcript(list):
         return copy
 
 
-def whole(receipt, withheld_body=b""):
-    return Parts(receipt.header, receipt.signature, receipt.body or withheld_body)
-
-
 class Host:
     """Plays a session with no safeguards, so that a test can cheat."""
 
@@ -104,7 +100,7 @@ class Host:
         self.operator, self.game = operator, game
         self.opened = operator.open_session(pb.OpenSessionRequest(**{game: scene}, **terms))
         self.cursor = self.opened.cursor
-        self.entries = Transcript([whole(self.opened.receipt)])
+        self.entries = Transcript([Parts.of(self.opened.receipt)])
 
     def request(self, *actions, hidden=False):
         wrapped = [
@@ -119,13 +115,13 @@ class Host:
     def record(self, *actions, hidden=False):
         answer = self.peek(*actions, hidden=hidden)
         self.cursor = answer.cursor
-        self.entries += [whole(each.receipt, each.withheld_body) for each in answer.entries]
+        self.entries += [Parts.of(each.receipt, each.withheld_body) for each in answer.entries]
         return answer
 
     def close(self):
         """Return the closed transcript. The cursor stays, for a host who would play on."""
         answer = self.operator.close_session(pb.CloseSessionRequest(cursor=self.cursor))
-        return Transcript([*self.entries, whole(answer.receipt)])
+        return Transcript([*self.entries, Parts.of(answer.receipt)])
 
 
 def contribution(text, player="Ana"):

@@ -13,7 +13,7 @@ from rollwright.audit.v1 import audit_pb2 as pb
 from rollwright.receipts import Parts
 from rollwright_server.audit import errors, log
 from rollwright_server.audit.log_search import Logs, log_files
-from tests.audit.tables import CHECK, DUEL, ROLL, Host, Transcript, whole
+from tests.audit.tables import CHECK, DUEL, ROLL, Host, Transcript
 from tests.support.server import running_server, wait_until
 
 
@@ -23,11 +23,11 @@ def test_every_receipt_received_is_in_the_log_after_kill_9_under_load(tmp_path):
     def play(client, batch):
         with pytest.raises(RollwrightError):  # noqa: PT012 - Any call may be the one that is cut.
             answer = client.call(pb.OpenSessionRequest(d100=DUEL))
-            received.append(whole(answer.receipt))
+            received.append(Parts.of(answer.receipt))
             while True:
                 actions = [{"d100": CHECK}] * batch
                 answer = client.call(pb.RecordRequest(cursor=answer.cursor, actions=actions))
-                received.extend([whole(entry.receipt) for entry in answer.entries])
+                received.extend([Parts.of(entry.receipt) for entry in answer.entries])
 
     with (
         running_server(state_dir=tmp_path) as server,
@@ -105,7 +105,7 @@ def test_a_log_that_cannot_be_written_fails_the_call_until_it_can(tmp_path):
         (tmp_path / "audit").unlink()
         (entry,) = client.call(request).entries
     (file,) = (tmp_path / "audit").iterdir()
-    assert Transcript.read(file) == [whole(entry.receipt)]
+    assert Transcript.read(file) == [Parts.of(entry.receipt)]
 
 
 def test_a_full_file_is_left_for_a_new_one(operator, key, monkeypatch):

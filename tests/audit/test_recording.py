@@ -7,7 +7,7 @@ import pytest
 
 from rollwright import Client, RollwrightError
 from rollwright.audit.v1 import audit_pb2 as pb
-from rollwright.receipts import to_line
+from rollwright.receipts import Parts, to_line
 from rollwright.scene.v1.scene_pb2 import D100Scene, HyperliteScene
 from rollwright_server.audit.derivation import FIRST_MIX, Secret
 from rollwright_server.core import limits
@@ -24,7 +24,6 @@ from tests.audit.tables import (
     Host,
     Transcript,
     contribution,
-    whole,
 )
 from tests.support.random_play import opening
 from tests.support.server import running_server
@@ -162,7 +161,7 @@ def test_a_hidden_entrys_public_copy_looks_the_same_whatever_happened(operator, 
     rolls = [{"roll": {"expression": text}} for text in ("1", "1d2", "900d1000!", "6/(1d1-1)")]
     copies = [host.peek(roll, hidden=True).entries[0].receipt for roll in rolls]
     assert len({len(to_line(copy)) for copy in copies}) == 1
-    headers = [Transcript([whole(copy)]).header(0) for copy in copies]
+    headers = [Transcript([Parts.of(copy)]).header(0) for copy in copies]
     for header, copy in zip(headers, copies, strict=True):
         assert not copy.body
         header.ClearField("body_hash")
@@ -243,7 +242,7 @@ def test_a_retry_on_a_second_process_gives_the_same_bytes_and_is_no_fork(operato
         closed = client.call(pb.CloseSessionRequest(cursor=host.cursor))
         assert [each.public_key for each in client.call(pb.GetKeysRequest()).keys] == [key]
     transcript = host.close()
-    assert whole(closed.receipt) == transcript[-1]
+    assert Parts.of(closed.receipt) == transcript[-1]
     found = transcript.verify(key, logs=operator.logs())
     assert (found.verdict, found.logs.files) == ("verified", 2)
 
@@ -261,7 +260,7 @@ def test_nothing_holds_a_seed_secret_or_cursor_that_it_should_not(server):
             client.call(pb.RecordRequest(cursor=recorded.cursor[:-8], actions=actions))
         server.wait_for_log(request_id=caught.value.request_id)
         closed = client.call(pb.CloseSessionRequest(cursor=recorded.cursor))
-    secret = Transcript([whole(closed.receipt)]).body(0).closing.secret
+    secret = Transcript([Parts.of(closed.receipt)]).body(0).closing.secret
     seeds = [bytes.fromhex(Secret(secret).seed(FIRST_MIX, position)) for position in (1, 2, 3, 4)]
     master = bytes.fromhex((server.state_dir / "key").read_text().splitlines()[1].split()[1])
     cursors = [opened.cursor[30:70].encode(), recorded.cursor[30:70].encode()]

@@ -18,8 +18,6 @@ from google.protobuf.message import DecodeError
 from rollwright.audit.v1.transcript_pb2 import Body, Header, Receipt
 
 FORMAT_VERSION = 1
-# The most actions that one Record call takes.
-RECORD_ACTIONS = 200
 OPEN, CLOSE, CONTRIBUTION = "open", "close", "contribution"
 HIDEABLE = ("roll", "check", "oppose", "cooperate", "test_self", "test_target", "compete")
 NOT_SIGNED = "its header or signature is not what the session's key signed"
@@ -49,6 +47,11 @@ class Parts(NamedTuple):
     header: bytes
     signature: bytes
     body: bytes = b""
+
+    @classmethod
+    def of(cls, receipt: Receipt, withheld_body: bytes = b"") -> "Parts":
+        """Take a receipt from an answer, with the body that a hidden entry carries beside it."""
+        return cls(receipt.header, receipt.signature, receipt.body or withheld_body)
 
 
 def body_hash(body: bytes) -> bytes:

@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 
 from rollwright import receipts
 from rollwright.audit.v1 import audit_pb2 as pb
-from rollwright.audit.v1.transcript_pb2 import Contribution, Receipt
+from rollwright.audit.v1.transcript_pb2 import Contribution
 from rollwright.errors import InvalidArgument, RollwrightError
 from rollwright.receipts import BadReceipt, Links, Parts
 from rollwright.scene.v1.scene_pb2 import D100Action, D100Scene, HyperliteAction, HyperliteScene
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # A dict holds the fields of a D100Action or HyperliteAction, whichever the session plays.
 AnyAction = pb.Action | D100Action | HyperliteAction | Mapping[str, Any]
 
+_BATCH_ACTIONS = 200  # The most that one Record call takes.
 # Leaves room in a 4 MiB request for the largest cursor.
 _BATCH_BYTES = 2 * 1024 * 1024
 _PATIENCE = 60.0
@@ -101,7 +102,7 @@ class Session:
             opened = _call_patiently(client, request, patience, [])
             links = Links(opened.receipt, [] if key is None else [key.strip().lower()])
         mark = Bookmark(1, pb.RecordRequest(cursor=opened.cursor))
-        files.append([_parts(opened.receipt)])
+        files.append([Parts.of(opened.receipt)])
         files.save(mark)
         files.sync()
         return cls(client, files, links, mark, patience)
@@ -180,7 +181,7 @@ class Session:
             self._record_batch()
         self._waiting = []
         answer = self._send(pb.CloseSessionRequest(cursor=self.cursor))
-        links, receipt = copy.copy(self._links), _parts(answer.receipt)
+        links, receipt = copy.copy(self._links), Parts.of(answer.receipt)
         _check(links, receipt)
         if not links.closed:
             raise BadReceipt("the server's answer does not close the session")
@@ -212,7 +213,7 @@ class Session:
             request = pb.RecordRequest(cursor=self.cursor, actions=_batch_of(self._waiting))
         answer = self._send(request)
         links = copy.copy(self._links)
-        entries = [_parts(entry.receipt, entry.withheld_body) for entry in answer.entries]
+        entries = [Parts.of(entry.receipt, entry.withheld_body) for entry in answer.entries]
         if len(entries) > len(request.actions) or not (entries or answer.HasField("refusal")):
             raise BadReceipt("the server's answer does not match the actions sent")
         for entry, action in zip(entries, request.actions, strict=False):
@@ -272,13 +273,9 @@ def _batch_of(actions: Sequence[pb.Action]) -> Sequence[pb.Action]:
     size = 0
     for count, action in enumerate(actions):
         size += action.ByteSize()
-        if count == receipts.RECORD_ACTIONS or size > _BATCH_BYTES:
+        if count == _BATCH_ACTIONS or size > _BATCH_BYTES:
             return actions[:count]
     return actions
-
-
-def _parts(receipt: Receipt, withheld_body: bytes = b"") -> Parts:
-    return Parts(receipt.header, receipt.signature, receipt.body or withheld_body)
 
 
 def _check(links: Links, receipt: Parts, sent: pb.Action | None = None) -> None:

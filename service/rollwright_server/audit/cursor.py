@@ -1,16 +1,14 @@
-"""A session's place in its chain, and the sealed cursor that carries it between calls."""
+"""The sealed cursor, which carries a session's chain and sheets between calls."""
 
 import struct
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from cryptography.exceptions import InvalidTag
 
 from rollwright import receipts
-from rollwright.audit.v1.transcript_pb2 import Body, Header, Table
-from rollwright.receipts import Parts
-from rollwright_server.audit.derivation import FIRST_MIX, Secret
+from rollwright.audit.v1.transcript_pb2 import Table
+from rollwright_server.audit.chain import Chain
 from rollwright_server.audit.keys import Key
 from rollwright_server.core.errors import InvalidArgument
 from rollwright_server.core.wire import to_binary
@@ -19,42 +17,6 @@ from rollwright_server.core.wire import to_binary
 _VERSION = "rwc1"
 _STATE = struct.Struct(">16sIQI32s32s")
 _LABEL = receipts.label("cursor")
-
-
-@dataclass(slots=True)
-class Chain:
-    """A session, ready to sign the entry at `position`."""
-
-    key: Key
-    session_id: bytes
-    rules_version: int
-    expires: int
-    position: int = 0
-    previous_hash: bytes = b""
-    mix: bytes = FIRST_MIX
-    secret: Secret = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.secret = self.key.secret(self.session_id)
-
-    def sign(self, kind: str, body: Body, *, hidden: bool = False) -> Parts:
-        """Salt a body, make it the next entry, and return its receipt."""
-        body.salt = self.secret.salt(self.mix, self.position)
-        encoded = to_binary(body)
-        header = Header(
-            format_version=receipts.FORMAT_VERSION,
-            key_id=self.key.id,
-            session_id=self.session_id.hex(),
-            position=self.position,
-            kind=kind,
-            hidden=hidden,
-            previous_hash=self.previous_hash,
-            body_hash=receipts.body_hash(encoded),
-        ).SerializeToString()
-        receipt = Parts(header, self.key.sign(header), encoded)
-        self.position += 1
-        self.previous_hash = receipts.entry_hash(receipt)
-        return receipt
 
 
 def seal(chain: Chain, table: Table) -> str:

@@ -11,7 +11,8 @@ from rollwright import receipts
 from rollwright.audit.v1.audit_pb2 import Action, Entry, RecordResponse
 from rollwright.audit.v1.transcript_pb2 import Body, Ruling, Table
 from rollwright.receipts import Parts
-from rollwright_server.audit.cursor import Chain, seal
+from rollwright_server.audit.chain import Chain
+from rollwright_server.audit.cursor import seal
 from rollwright_server.audit.derivation import mixed
 from rollwright_server.audit.rulings import Referee
 from rollwright_server.audit.wording import without_wording

@@ -9,6 +9,7 @@ from google.protobuf.text_format import MessageToString
 from rollwright import receipts
 from rollwright.audit.v1.transcript_pb2 import Body, Header, Opening, Ruling
 from rollwright.receipts import BadReceipt
+from rollwright.scene.v1.scene_pb2 import CastChange
 from rollwright_server.audit.derivation import FIRST_MIX, Secret, mixed
 from rollwright_server.audit.findings import Contributed, Edit, Findings, Luck
 from rollwright_server.audit.luck import Tally
@@ -20,8 +21,6 @@ from rollwright_server.dice.sources import Dice, SeededDice, SuppliedDice
 
 # Is told each entry's position, and what happened in it.
 Narrator = Callable[[int, str], None]
-
-_GM_KINDS = ("add_character", "edit_character", "remove_character")
 
 
 class Replay:
@@ -113,7 +112,7 @@ class Replay:
             self._findings.refused += 1
             return f"The {kind} rolls, and is refused: {refusal}."
         summary: str = response.summary
-        if kind in _GM_KINDS:
+        if type(response) is CastChange:
             self._note_edit(position, kind, getattr(action, kind), response)
         return summary
 

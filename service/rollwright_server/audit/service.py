@@ -6,7 +6,8 @@ import time
 from rollwright import receipts
 from rollwright.audit.v1 import audit_pb2 as pb
 from rollwright.audit.v1.transcript_pb2 import Body, Closing, Receipt
-from rollwright_server.audit.cursor import Chain, seal, unseal
+from rollwright_server.audit.chain import Chain
+from rollwright_server.audit.cursor import seal, unseal
 from rollwright_server.audit.errors import Expired, Unavailable
 from rollwright_server.audit.log import AuditLog
 from rollwright_server.audit.recording import Recording, require_cast_fits

@@ -1,0 +1,46 @@
+"""A session's place in its chain, and the signing of its next entry."""
+
+from dataclasses import dataclass, field
+
+from rollwright import receipts
+from rollwright.audit.v1.transcript_pb2 import Body, Header
+from rollwright.receipts import Parts
+from rollwright_server.audit.derivation import FIRST_MIX, Secret
+from rollwright_server.audit.keys import Key
+from rollwright_server.core.wire import to_binary
+
+
+@dataclass(slots=True)
+class Chain:
+    """A session, ready to sign the entry at `position`."""
+
+    key: Key
+    session_id: bytes
+    rules_version: int
+    expires: int
+    position: int = 0
+    previous_hash: bytes = b""
+    mix: bytes = FIRST_MIX
+    secret: Secret = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.secret = self.key.secret(self.session_id)
+
+    def sign(self, kind: str, body: Body, *, hidden: bool = False) -> Parts:
+        """Salt a body, make it the next entry, and return its receipt."""
+        body.salt = self.secret.salt(self.mix, self.position)
+        encoded = to_binary(body)
+        header = Header(
+            format_version=receipts.FORMAT_VERSION,
+            key_id=self.key.id,
+            session_id=self.session_id.hex(),
+            position=self.position,
+            kind=kind,
+            hidden=hidden,
+            previous_hash=self.previous_hash,
+            body_hash=receipts.body_hash(encoded),
+        ).SerializeToString()
+        receipt = Parts(header, self.key.sign(header), encoded)
+        self.position += 1
+        self.previous_hash = receipts.entry_hash(receipt)
+        return receipt
