@@ -102,19 +102,18 @@ class Report:
             ]
             sentences.append(f"{odds.name}: {', '.join(parts)}.")
         if explosion_depth is not None:
-            response.explosion_depth = explosion_depth
-            write_chance(response.unresolved, "unresolved", 1 - self._followed)
-            sentences.append(describe_unresolved(response))
+            sentences.append(write_unresolved(response, explosion_depth, self._followed))
         response.summary = " ".join(sentences)
         return response
 
 
-def describe_unresolved(response: pb.GetActionOddsResponse | pb.GetRollOddsResponse) -> str:
-    """Say how far exploding dice were followed."""
-    left = percent(Fraction(response.unresolved.exact))
-    return (
-        f"Explosions are followed to depth {response.explosion_depth}, leaving {left} unresolved."
-    )
+def write_unresolved(
+    into: pb.GetActionOddsResponse | pb.GetRollOddsResponse, depth: int, followed: Fraction
+) -> str:
+    """Write how far exploding dice were followed, and return a sentence that says so."""
+    into.explosion_depth = depth
+    write_chance(into.unresolved, "unresolved", 1 - followed)
+    return f"Explosions are followed to depth {depth}, leaving {percent(1 - followed)} unresolved."
 
 
 def _write_chances(into: pb.Chances, chances: Chances) -> None:

@@ -45,9 +45,7 @@ def get_roll_odds(request: pb.GetRollOddsRequest) -> pb.GetRollOddsResponse:
         share = report.percent(refused)
         sentences.append(f"{share} of rolls divide by zero or pass the limit on a total.")
     if budget.deepest is not None:
-        response.explosion_depth = budget.deepest
-        report.write_chance(response.unresolved, "unresolved", 1 - followed)
-        sentences.append(report.describe_unresolved(response))
+        sentences.append(report.write_unresolved(response, budget.deepest, followed))
     response.summary = " ".join(sentences)
     budget.require_room(response.ByteSize())
     return response

@@ -1,6 +1,7 @@
 """The odds of checks, alone, with helpers or opposed, and of maneuvers (D1 to D7, D26, D34).
 
 Each action is played once with rolls of 100, and its response then holds every check's target.
+None spends any budget: the longest lists of helpers that a request can hold are well within it.
 """
 
 from typing import Any
@@ -24,8 +25,6 @@ _CONTEST_NAMES = {
     "both_fail": pb.CONTEST_OUTCOME_BOTH_FAIL,
 }
 _ARMED_MANEUVERS = (combat_pb2.MANEUVER_KIND_DISARM, combat_pb2.MANEUVER_KIND_TRIP)
-
-# These need no budget: the longest lists of helpers that a request can hold are well within it.
 
 
 def check(request: pb.CheckRequest | pb.PurchaseRequest, report: Report, _: Budget) -> None:
