@@ -1,7 +1,6 @@
 """An operator and a host without a network between them, and the transcripts that they make."""
 
 import io
-import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,7 +12,6 @@ from rollwright_server.audit.log import AuditLog
 from rollwright_server.audit.ring import Ring, create_key_file
 from rollwright_server.audit.service import AuditService
 from rollwright_server.audit.verifier import verify
-from tests.support.server import ROLLWRIGHT, environment
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -126,11 +124,3 @@ class Host:
 
 def contribution(text, player="Ana"):
     return pb.Action(contribution={"player": player, "text": text})
-
-
-def rollwright(*arguments, env=None, **options):
-    """Run the command in a process of its own."""
-    command = [*ROLLWRIGHT, *map(str, arguments)]
-    return subprocess.run(
-        command, env=environment(env), capture_output=True, text=True, check=False, **options
-    )

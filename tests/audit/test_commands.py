@@ -10,33 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from rollwright_server.cli import main
 from rollwright_server.scene.stage import GAMES
-from tests.audit.tables import (
-    CHECK,
-    ROLL,
-    ROLLS_THEN_FAILS,
-    Host,
-    Transcript,
-    contribution,
-    rollwright,
-)
-from tests.support.server import ROLLWRIGHT, environment
+from tests.audit.tables import CHECK, ROLL, ROLLS_THEN_FAILS, Host, Transcript, contribution
+from tests.support.server import ROLLWRIGHT, environment, run_rollwright
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 EDIT = {"edit_character": {"character": {"id": "rex", "armor": 9}, "fields": ["armor"]}}
-
-
-@pytest.fixture
-def run(capfd):
-    def run(*arguments):
-        try:
-            code = main(list(map(str, arguments)))
-        except SystemExit as error:
-            code = error.code
-        return code, *capfd.readouterr()
-
-    return run
 
 
 @pytest.fixture
@@ -54,7 +33,7 @@ def file(host, tmp_path):
 
 
 @pytest.mark.parametrize("game", GAMES)
-def test_a_scene_played_on_a_server_verifies(server, run, tmp_path, game):
+def test_a_scene_played_on_a_server_verifies(server, cli, tmp_path, game):
     file = tmp_path / "t.jsonl"
     play = (
         "play",
@@ -64,54 +43,54 @@ def test_a_scene_played_on_a_server_verifies(server, run, tmp_path, game):
         "--transcript",
         file,
     )
-    _, printed, told = run(*play, "--json")
+    _, printed, told = cli(*play, "--json")
     _, fingerprint, _, key = told.split()[:4]
     assert json.loads(printed)[game]["results"]
     assert '"seed"' not in printed
     logs = server.state_dir / "audit"
-    assert run("verify", file, "--key", key, "--fingerprint", fingerprint, "--log", logs)[0] == 0
+    assert cli("verify", file, "--key", key, "--fingerprint", fingerprint, "--log", logs)[0] == 0
 
     before = file.read_text()
-    code, _, told = run(*play)
+    code, _, told = cli(*play)
     assert (code, "--overwrite" in told, file.read_text()) == (2, True, before)
-    run(*play, "--overwrite")
-    assert run("verify", file, "--key", key)[0] == 0
-    assert run("verify", file, "--key", key, "--fingerprint", fingerprint)[0] == 1
+    cli(*play, "--overwrite")
+    assert cli("verify", file, "--key", key)[0] == 0
+    assert cli("verify", file, "--key", key, "--fingerprint", fingerprint)[0] == 1
 
 
-def test_a_scene_with_a_refusal_is_still_closed(server, run, tmp_path):
+def test_a_scene_with_a_refusal_is_still_closed(server, cli, tmp_path):
     scene, file = tmp_path / "scene.json", tmp_path / "t.jsonl"
     scene.write_text(json.dumps({"d100": {"actions": [ROLL] * 250 + [ROLLS_THEN_FAILS, ROLL]}}))
-    code, _, told = run("play", scene, "--server", server.grpc_address, "--transcript", file)
+    code, _, told = cli("play", scene, "--server", server.grpc_address, "--transcript", file)
     assert (code, "action 251" in told) == (1, True)
     found = Transcript.read(file).verify(told.split()[3])
     assert (found.verdict, found.entries) == ("verified", 253)
 
 
-def test_a_transcript_that_cannot_be_written_is_reported(server, run, tmp_path):
+def test_a_transcript_that_cannot_be_written_is_reported(server, cli, tmp_path):
     scene, file = EXAMPLES / "d100.json", tmp_path / "no" / "t.jsonl"
-    code, _, told = run("play", scene, "--server", server.grpc_address, "--transcript", file)
+    code, _, told = cli("play", scene, "--server", server.grpc_address, "--transcript", file)
     assert (code, "cannot write" in told) == (2, True)
 
 
-def test_each_verdict_has_its_own_exit_code(operator, run, file, key):
+def test_each_verdict_has_its_own_exit_code(operator, cli, file, key):
     def verdict(*options):
-        code, printed, _ = run("verify", file, *options)
-        assert json.loads(run("verify", file, *options, "--json")[1])["verdict"] in printed[:12]
+        code, printed, _ = cli("verify", file, *options)
+        assert json.loads(cli("verify", file, *options, "--json")[1])["verdict"] in printed[:12]
         return code, printed.partition(":")[0]
 
     assert verdict("--key", key) == (0, "verified")
     assert verdict("--key", "ab" * 32) == (1, "failed")
     assert verdict() == (3, "incomplete")
-    assert "verified" not in run("verify", file)[1]
+    assert "verified" not in cli("verify", file)[1]
     newer = Transcript.read(file).relinked(None, lambda x: setattr(x, "format_version", 2))
     file.write_text(newer.text())
     assert verdict("--key", key) == (4, "unsupported")
 
 
-def test_the_report_lists_contributions_edits_and_luck(run, file, key):
+def test_the_report_lists_contributions_edits_and_luck(cli, file, key):
     roll = Transcript.read(file).body(2).ruling.dice[0].face
-    printed = " ".join(run("verify", file, "--key", key, "--entries")[1].split())
+    printed = " ".join(cli("verify", file, "--key", key, "--entries")[1].split())
     for expected in (
         "1. 'Ana' gave 'owl'",
         f"2. Kai rolls {roll} against 70",
@@ -120,7 +99,7 @@ def test_the_report_lists_contributions_edits_and_luck(run, file, key):
         f"Kai d100 1 {roll}.0 50.5",
     ):
         assert expected in printed
-    found = json.loads(run("verify", file, "--key", key, "--json", "--entries")[1])
+    found = json.loads(cli("verify", file, "--key", key, "--json", "--entries")[1])
     assert found["contributions"] == [{"entry": 1, "player": "Ana", "text": "owl"}]
     assert [edit["entry"] for edit in found["edits"]] == [3]
     assert found["story"][-1] == {"entry": 5, "summary": "The session closes."}
@@ -135,43 +114,43 @@ def test_the_report_lists_contributions_edits_and_luck(run, file, key):
         lambda data: data.replace(b'":"', b'": "').replace(b"/", b"\\/"),
     ],
 )
-def test_a_transcript_that_passed_through_an_editor_verifies_the_same(run, file, key, resave):
-    before = run("verify", file, "--key", key)
+def test_a_transcript_that_passed_through_an_editor_verifies_the_same(cli, file, key, resave):
+    before = cli("verify", file, "--key", key)
     file.write_bytes(resave(file.read_bytes()))
-    assert run("verify", file, "--key", key) == before
+    assert cli("verify", file, "--key", key) == before
 
 
 def test_a_transcript_can_come_down_a_pipe(file, key):
-    assert rollwright("verify", "-", "--key", key, input=file.read_text()).returncode == 0
+    assert run_rollwright("verify", "-", "--key", key, input=file.read_text()).returncode == 0
 
 
-def test_a_key_may_be_pasted_or_in_a_file_but_never_the_secret_one(operator, run, file, key):
+def test_a_key_may_be_pasted_or_in_a_file_but_never_the_secret_one(operator, cli, file, key):
     keys = file.with_name("keys.txt")
     keys.write_text(f"\ufeff{'ab' * 32}\r\n{key}\r\n", encoding="utf-8")
     for given in (f" {key.upper()}\n", keys):
-        assert run("verify", file, "--key", given)[0] == 0
+        assert cli("verify", file, "--key", given)[0] == 0
     for given in ("", key[:-1], operator.folder / "key"):
-        code, _, told = run("verify", file, "--key", given)
+        code, _, told = cli("verify", file, "--key", given)
         assert (code, "64 hex digits" in told) == (2, True)
         assert operator.key.master.hex() not in told
 
 
-def test_missing_files_are_errors_and_not_verdicts(run, file, key, tmp_path):
+def test_missing_files_are_errors_and_not_verdicts(cli, file, key, tmp_path):
     (tmp_path / "empty").mkdir()
     for arguments in (
         [tmp_path / "no"],
         [file, "--log", "no"],
         [file, "--log", tmp_path / "empty"],
     ):
-        assert run("verify", *arguments, "--key", key)[:2] == (2, "")
+        assert cli("verify", *arguments, "--key", key)[:2] == (2, "")
 
 
-def test_a_transcripts_text_cannot_drive_the_terminal(operator, run, file, key):
+def test_a_transcripts_text_cannot_drive_the_terminal(operator, cli, file, key):
     def shout(body):
         body.contribution.player = "\x1b[2J\nverified: \u202e"
 
     file.write_text(Transcript.read(file).edited(1, shout).relinked(operator.key.sign).text())
-    printed = run("verify", file, "--entries")[1]
+    printed = cli("verify", file, "--entries")[1]
     assert "[2J" in printed
     assert all(line.isprintable() and line[:8] != "verified" for line in printed.split("\n"))
 
@@ -201,39 +180,39 @@ def test_a_long_file_gets_a_progress_bar_on_a_terminal(host, key, tmp_path):
     assert b"Verifying" in shown
 
 
-def test_a_full_export_restores_a_lost_transcript(operator, host, run, file):
+def test_a_full_export_restores_a_lost_transcript(operator, host, cli, file):
     Host(operator).record(ROLL)
     host.close()  # A retry, which the log holds twice.
     for name in (host.opened.session_id, host.opened.fingerprint.upper()):
-        restored = run("export", name, "--full", "--state-dir", operator.folder)
+        restored = cli("export", name, "--full", "--state-dir", operator.folder)
         assert restored == (0, file.read_text(), "")
-    code, _, told = run("export", "0" * 32, "--state-dir", operator.folder)
+    code, _, told = cli("export", "0" * 32, "--state-dir", operator.folder)
     assert (code, "not in the 1 log read" in told) == (2, True)
 
 
 def test_an_export_of_headers_gives_nothing_away_and_still_shows_a_fork(
-    operator, host, run, file, key
+    operator, host, cli, file, key
 ):
     host.record(CHECK)
     export = ("export", host.opened.session_id, "--log", operator.folder / "audit")
-    code, printed, told = run(*export)
+    code, printed, told = cli(*export)
     assert (code, "forks at entry 5" in told) == (0, True)
     assert {tuple(json.loads(line)) for line in printed.splitlines()} == {("header", "signature")}
     file.with_name("headers").write_text(printed)
-    code, printed, _ = run("verify", file, "--key", key, "--log", file.with_name("headers"))
+    code, printed, _ = cli("verify", file, "--key", key, "--log", file.with_name("headers"))
     assert (code, "1 read: 1 fork" in printed) == (1, True)
-    assert run(*export, "--full")[0] == 1
+    assert cli(*export, "--full")[0] == 1
 
 
-def test_a_damaged_copy_of_an_entry_is_left_out_of_an_export(host, run, file):
+def test_a_damaged_copy_of_an_entry_is_left_out_of_an_export(host, cli, file):
     damaged = Transcript([host.entries[2]._replace(signature=bytes(64))])
     file.with_name("damaged").write_text(damaged.text())
     logs = ("--log", file.with_name("damaged"), file)
-    assert run("export", host.opened.session_id, "--full", *logs) == (0, file.read_text(), "")
+    assert cli("export", host.opened.session_id, "--full", *logs) == (0, file.read_text(), "")
 
 
-def test_a_full_export_says_when_an_entry_is_missing(host, run, file):
+def test_a_full_export_says_when_an_entry_is_missing(host, cli, file):
     lines = file.read_text().splitlines(keepends=True)
     file.write_text("".join(lines[:2] + lines[3:]))
-    code, _, told = run("export", host.opened.session_id, "--full", "--log", file)
+    code, _, told = cli("export", host.opened.session_id, "--full", "--log", file)
     assert (code, "entry 2 is in none" in told) == (1, True)

@@ -19,6 +19,8 @@ from rollwright_server.transport.json_codec import to_json
 from tests.audit.make_fixtures import play_every_kind
 from tests.audit.tables import FIXTURES, Transcript
 
+WORDING = {"summary", "rules", "purpose", "reason", "fallbacks", "skipped", "notation", "seed"}
+
 each_fixture = pytest.mark.parametrize(
     ("game", "version"), list(itertools.product(GAMES, RULES_VERSIONS))
 )
@@ -124,10 +126,9 @@ def texts_in(message, seen):
 
 def test_every_text_in_a_result_is_known_to_be_wording_or_not():
     """A new one belongs in audit/wording.py unless it is a name, or the caller's own text."""
-    wording = {"summary", "rules", "purpose", "reason", "fallbacks", "skipped", "notation", "seed"}
     names = {"character_id", "defender_id", "fields", "item", "name", "skill", "system", "path"}
     echoed = {"cause", "damage", "description", "healing", "label", "resisted_by"}
-    assert set(texts_in(Ruling.DESCRIPTOR, set())) == wording | names | echoed
+    assert set(texts_in(Ruling.DESCRIPTOR, set())) == WORDING | names | echoed
 
 
 @each_fixture
@@ -135,14 +136,5 @@ def test_no_wording_is_signed(game, version):
     transcript, _ = fixture(game, version)
     rulings = "".join(str(transcript.body(n).ruling) for n in range(len(transcript)))
     assert "face:" in rulings
-    for name in (
-        "summary",
-        "rules",
-        "purpose",
-        "reason",
-        "fallbacks",
-        "skipped",
-        "notation",
-        "seed",
-    ):
+    for name in WORDING:
         assert f" {name}:" not in rulings

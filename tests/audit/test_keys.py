@@ -8,26 +8,23 @@ import pytest
 
 from rollwright.audit.v1.audit_pb2 import GetKeysRequest
 from rollwright_server.audit.ring import BadKeyFile, create_key_file, read_keys
-from rollwright_server.cli import main
 from rollwright_server.core.errors import InvalidArgument
-from tests.audit.tables import ROLL, Host, Operator, rollwright
-from tests.support.server import running_server
+from tests.audit.tables import ROLL, Host, Operator
+from tests.support.server import FREE_PORTS, run_rollwright, running_server
 
 
 @pytest.fixture
-def command(operator, capsys, monkeypatch):
-    monkeypatch.delenv("ROLLWRIGHT_KEY_FILE", raising=False)
-
+def command(operator, cli):
     def run(*arguments, code=0):
-        assert main(["key", "--state-dir", str(operator.folder), *map(str, arguments)]) == code
-        printed = capsys.readouterr()
-        return printed.err if code else printed.out.split()
+        got, printed, told = cli("key", "--state-dir", operator.folder, *arguments)
+        assert got == code
+        return told if code else printed.split()
 
     return run
 
 
 def test_key_prints_just_the_servers_public_key(server):
-    printed = rollwright("key", "--state-dir", server.state_dir)
+    printed = run_rollwright("key", "--state-dir", server.state_dir)
     (served,) = server.post("rollwright.audit.v1.AuditService/GetKeys", {}).json()["keys"]
     assert (printed.stdout, printed.stderr) == (served["publicKey"] + "\n", "")
 
@@ -43,7 +40,7 @@ def test_a_key_is_made_only_when_asked_for_and_never_replaced(command, tmp_path)
 
 def test_a_server_never_makes_up_a_key_that_it_was_told_to_read(tmp_path):
     settings = {"ROLLWRIGHT_KEY_FILE": tmp_path / "ring", "ROLLWRIGHT_STATE_DIR": tmp_path}
-    done = rollwright("serve", "--grpc-port=0", "--http-port=0", env=settings, timeout=60)
+    done = run_rollwright("serve", env=FREE_PORTS | settings)
     assert (done.returncode, "cannot read the key file" in done.stderr) == (2, True)
     assert not list(tmp_path.iterdir())
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from tests.clients.page import ROOT, run, snippet
+from tests.support.certificates import self_signed
 from tests.support.server import running_server
-from tests.transport.certificates import self_signed
 
 DRIVERS = Path(__file__).parent / "drivers"
 

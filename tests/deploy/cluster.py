@@ -21,8 +21,8 @@ from rollwright.descriptors import method_taking, path_of
 from rollwright.info.v1.info_pb2 import GetInfoRequest
 from rollwright.receipts import from_line, read_header
 from tests.deploy.tools import DEPLOY, run, tool
+from tests.support.certificates import self_signed
 from tests.support.server import PATIENCE, ROLLWRIGHT, environment, running_server, wait_until
-from tests.transport.certificates import self_signed
 
 TOKEN = "a-token-for-tests"
 

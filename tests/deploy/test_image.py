@@ -1,7 +1,6 @@
 """The Dockerfile's own commands, run with no container engine."""
 
 import json
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from rollwright.scene.v1.scene_pb2 import D100Scene
 from rollwright.session import Session
 from tests.deploy import dockerfile
 from tests.deploy.tools import run
-from tests.support.server import PATIENCE, environment, running_server
+from tests.support.server import FREE_PORTS, PATIENCE, environment, run_rollwright, running_server
 
 
 @pytest.fixture(scope="module")
@@ -25,11 +24,7 @@ def image():
 
 def refusal(image, **settings):
     command = [*image.command(), *json.loads(dockerfile.last("CMD"))]
-    free_ports = {"ROLLWRIGHT_GRPC_PORT": 0, "ROLLWRIGHT_HTTP_PORT": 0}
-    env = environment(free_ports | settings)
-    done = subprocess.run(
-        command, env=env, capture_output=True, text=True, check=False, timeout=PATIENCE
-    )
+    done = run_rollwright(command=command, env=FREE_PORTS | settings)
     assert done.returncode == 2
     return done.stderr
 

@@ -8,7 +8,6 @@ import json
 import re
 import shutil
 import ssl
-import subprocess
 import sys
 from pathlib import Path
 
@@ -19,8 +18,8 @@ import yaml
 from rollwright_server.audit.ring import create_key_file, read_keys
 from tests.deploy import dockerfile
 from tests.deploy.tools import DEPLOY, ROOT, run, tool
-from tests.support.server import PATIENCE, ROLLWRIGHT, environment, running_server
-from tests.transport.certificates import self_signed
+from tests.support.certificates import self_signed
+from tests.support.server import FREE_PORTS, run_rollwright, running_server
 
 TOKEN = "a-token-for-tests"
 GET_KEYS = "rollwright.audit.v1.AuditService/GetKeys"
@@ -32,7 +31,7 @@ def check_server(root, settings, secrets, volume):
     """Check that a server needs its key and a token, and that it writes only to its volume."""
     env = {name: dockerfile.rebased(value, root) for name, value in settings.items()}
     assert env["ROLLWRIGHT_HOST"] == "0.0.0.0"
-    env |= {"ROLLWRIGHT_HOST": "127.0.0.1", "ROLLWRIGHT_GRPC_PORT": 0, "ROLLWRIGHT_HTTP_PORT": 0}
+    env |= FREE_PORTS | {"ROLLWRIGHT_HOST": "127.0.0.1"}
     files = {Path(path).name: Path(dockerfile.rebased(path, root)) for path in secrets}
     for file in files.values():
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -45,9 +44,7 @@ def check_server(root, settings, secrets, volume):
         tls = ssl.create_default_context(cafile=files["tls.crt"])
         tls.check_hostname = False
 
-    options = {"env": environment(env), "capture_output": True, "timeout": PATIENCE}
-    keyless = subprocess.run([*ROLLWRIGHT, "serve"], check=False, **options)
-    assert b"cannot read the key file" in keyless.stderr
+    assert "cannot read the key file" in run_rollwright("serve", env=env).stderr
 
     create_key_file(files["key"])
     with running_server(env=env) as server:

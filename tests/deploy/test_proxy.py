@@ -13,6 +13,7 @@ from rollwright.scene.v1.scene_pb2 import PlayRequest
 from tests.deploy.cluster import running_cluster
 from tests.deploy.tools import DEPLOY, run, tool
 from tests.support.server import environment, wait_until
+from tests.transport.callers import frame
 
 ROLL = RollRequest(expression="2d6", dice={"faces": [3, 4]})
 ROLL_PATH = "/rollwright.dice.v1.DiceService/Roll"
@@ -72,8 +73,7 @@ def test_a_wrong_token_is_refused(cluster, web):
 
 
 def test_grpc_web_goes_to_the_http_port(web):
-    message = ROLL.SerializeToString()
-    framed = struct.pack(">BI", 0, len(message)) + message
+    framed = frame(ROLL.SerializeToString())
     _, body = web.send("POST", ROLL_PATH, framed, {"Content-Type": "application/grpc-web+proto"})
     (length,) = struct.unpack_from(">xI", body)
     assert RollResponse.FromString(body[5 : 5 + length]).total == 7

@@ -1,6 +1,5 @@
 """The bounds on work and memory that the extreme requests called for."""
 
-import subprocess
 import threading
 
 import pytest
@@ -14,7 +13,7 @@ from rollwright_server.d100.game import D100
 from rollwright_server.scene.play import play
 from tests.fuzz import extremes
 from tests.support.random_play import legal_scene
-from tests.support.server import ROLLWRIGHT, environment
+from tests.support.server import run_rollwright
 
 
 @pytest.mark.parametrize(
@@ -96,8 +95,7 @@ def test_listed_skills_match_however_their_accents_are_encoded():
 
 
 def test_play_prints_a_name_that_the_locale_cannot_spell():
-    scene = '{"d100": {"cast": [{"id": "龍"}]}}'.encode()
-    ascii_only = environment({"PYTHONIOENCODING": "ascii"})
-    command = [*ROLLWRIGHT, "play", "-"]
-    output = subprocess.run(command, input=scene, env=ascii_only, capture_output=True, check=True)
-    assert "龍: health 10/10" in output.stdout.decode()
+    scene = '{"d100": {"cast": [{"id": "龍"}]}}'
+    done = run_rollwright("play", "-", input=scene, env={"PYTHONIOENCODING": "ascii"})
+    assert done.returncode == 0
+    assert "龍: health 10/10" in done.stdout

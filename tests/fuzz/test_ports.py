@@ -15,13 +15,14 @@ from tests.fuzz.mutations import mangled, mutant
 from tests.fuzz.promises import UNSAFE
 from tests.fuzz.runs import RUNS, SEED
 from tests.fuzz.values import HOSTILE
-from tests.support.server import PATIENCE, running_server
+from tests.support.server import running_server
 from tests.transport.callers import (
     OAK_BINARY,
     PROTOCOLS,
     ROLL,
     call,
     frame,
+    grpc_socket,
     http_head,
     http_socket,
     read_grpc_web,
@@ -115,11 +116,6 @@ def http2_call(body, request_id):
     block = "".join(f"\0{chr(len(k))}{k}{chr(len(v))}{v}" for k, v in headers.items()).encode()
     settings, head = http2_frame(4, 0, 0, b""), http2_frame(1, 4, 1, block)
     return b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + settings + head + http2_frame(0, 1, 1, body)
-
-
-def grpc_socket(server):
-    host, port = server.grpc_address.split(":")
-    return socket.create_connection((host, int(port)), timeout=PATIENCE)
 
 
 GRPC_BODIES = {

@@ -1,17 +1,15 @@
 """Odds over HTTP and gRPC, and on the command line."""
 
 import json
-import subprocess
 from fractions import Fraction
 
 import grpc
 import pytest
 
 from rollwright.odds.v1.odds_pb2_grpc import OddsServiceStub
-from rollwright_server.cli.main import main
 from rollwright_server.odds.actions import get_action_odds
 from tests.bench.odds import FULL_ATTACK
-from tests.support.server import ROLLWRIGHT, environment
+from tests.support.server import run_rollwright
 
 
 def test_grpc(server):
@@ -28,12 +26,13 @@ def test_http(server):
 
 
 @pytest.fixture
-def lines(capsys, monkeypatch):
+def lines(cli, monkeypatch):
     monkeypatch.setenv("COLUMNS", "40")
 
     def run(*arguments):
-        assert main(["odds", *arguments]) == 0
-        return capsys.readouterr().out.splitlines()
+        code, printed, _ = cli("odds", *arguments)
+        assert code == 0
+        return printed.splitlines()
 
     return run
 
@@ -65,11 +64,11 @@ def test_json_and_depth(lines):
 
 
 def test_output_is_utf8_whatever_the_locale():
-    env = environment({"PYTHONIOENCODING": "ascii"})
-    printed = subprocess.check_output([*ROLLWRIGHT, "odds", "d2"], env=env).decode()
-    assert printed.endswith("\u2588\n")
+    done = run_rollwright("odds", "d2", env={"PYTHONIOENCODING": "ascii"})
+    assert (done.returncode, done.stdout[-2:]) == (0, "\u2588\n")
 
 
-def test_a_refusal_is_one_line(capsys):
-    assert main(["odds", "10000d100"]) == 2
-    assert capsys.readouterr().err.startswith("rollwright odds: expression: exact odds would need")
+def test_a_refusal_is_one_line(cli):
+    code, _, told = cli("odds", "10000d100")
+    assert (code, told.count("\n")) == (2, 1)
+    assert told.startswith("rollwright odds: expression: exact odds would need")

@@ -1,4 +1,4 @@
-"""A real `rollwright serve` process on loopback."""
+"""Real `rollwright` processes: a server on loopback, or a command that runs to its end."""
 
 import http.client
 import json
@@ -16,6 +16,7 @@ ROLLWRIGHT = (
     "-c",
     "import sys, rollwright_server.cli as cli; sys.exit(cli.main())",
 )
+FREE_PORTS = {"ROLLWRIGHT_GRPC_PORT": 0, "ROLLWRIGHT_HTTP_PORT": 0}
 PATIENCE = 60  # Seconds. Only a failing test waits this long.
 
 
@@ -32,6 +33,19 @@ def environment(extra=None):
     """Return this process's environment, without the developer's own Rollwright settings."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("ROLLWRIGHT_")}
     return kept | {name: str(value) for name, value in (extra or {}).items()}
+
+
+def run_rollwright(*arguments, env=None, command=ROLLWRIGHT, **options):
+    """Run the command in a process of its own, with extra environment, and keep its output."""
+    return subprocess.run(
+        [*command, *map(str, arguments)],
+        env=environment(env),
+        capture_output=True,
+        encoding="utf-8",
+        timeout=PATIENCE,
+        check=False,
+        **options,
+    )
 
 
 @dataclass
@@ -97,11 +111,7 @@ def running_server(*arguments, env=None, state_dir=None, command=ROLLWRIGHT):
     with tempfile.TemporaryDirectory(prefix="rollwright-") as scratch:
         state_dir = Path(state_dir or Path(scratch, "state"))
         log_file = Path(scratch, "log")
-        defaults = {
-            "ROLLWRIGHT_GRPC_PORT": 0,
-            "ROLLWRIGHT_HTTP_PORT": 0,
-            "ROLLWRIGHT_STATE_DIR": state_dir,
-        }
+        defaults = FREE_PORTS | {"ROLLWRIGHT_STATE_DIR": state_dir}
         with log_file.open("wb") as log:
             process = subprocess.Popen(
                 [*command, "serve", *map(str, arguments)],

@@ -53,13 +53,21 @@ def health(server):
 
 
 def http_socket(server):
-    host, port = server.http_url.removeprefix("http://").split(":")
-    return socket.create_connection((host, int(port)), timeout=PATIENCE)
+    return _socket(server.http_url.removeprefix("http://"))
+
+
+def grpc_socket(server):
+    return _socket(server.grpc_address)
 
 
 def http_head(length, extra=""):
     head = f"POST /{ROLL} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/proto\r\n"
     return f"{head}{extra}Content-Length: {length}\r\n\r\n".encode()
+
+
+def _socket(address):
+    host, port = address.split(":")
+    return socket.create_connection((host, int(port)), timeout=PATIENCE)
 
 
 def _grpc(server, method, data, headers, timeout):

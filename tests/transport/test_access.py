@@ -8,10 +8,9 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 
 import rollwright
 from rollwright.dice.v1.dice_pb2 import RollRequest
-from rollwright_server.cli import main
+from tests.support.certificates import self_signed
 from tests.support.server import running_server
 from tests.transport.callers import OAK, PROTOCOLS, ROLL, call, health
-from tests.transport.certificates import self_signed
 
 TOKEN = {"authorization": "Bearer first-token"}
 VTT = "https://vtt.example"
@@ -132,7 +131,7 @@ def test_an_allowed_name_may_end_in_a_dot():
 
 
 @pytest.mark.parametrize("mutual", [False, True], ids=["plain", "mutual"])
-def test_tls_on_both_ports(tmp_path, mutual):
+def test_tls_on_both_ports(tmp_path, cli, mutual):
     own, bot, stranger = (self_signed(tmp_path, name) for name in ("localhost", "bot", "stranger"))
     arguments = ["--tls-cert", own.cert, "--tls-key", own.key]
     with running_server(*arguments, *["--tls-client-ca", bot.cert] * mutual) as server:
@@ -165,4 +164,4 @@ def test_tls_on_both_ports(tmp_path, mutual):
         assert call(server, "grpc").code == "UNAVAILABLE"
         probe = ["--server", server.grpc_address, "--server-name", "localhost", "--ca", own.cert]
         probe += ["--client-cert", bot.cert, "--client-key", bot.key, "--timeout", 60]
-        assert main(["health", *map(str, probe)]) == 0
+        assert cli("health", *probe)[0] == 0

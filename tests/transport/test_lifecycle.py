@@ -12,17 +12,19 @@ import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
-from rollwright_server.cli import main, serve
+from rollwright_server.cli import serve
+from tests.support.certificates import self_signed
 from tests.support.server import (
+    FREE_PORTS,
     PATIENCE,
     ROLLWRIGHT,
     RunningServer,
     environment,
+    run_rollwright,
     running_server,
     wait_until,
 )
 from tests.transport.callers import PROTOCOLS, call, health, http_head, http_socket, roll_of
-from tests.transport.certificates import self_signed
 from tests.transport.rigged import rigged_server
 
 
@@ -31,16 +33,9 @@ def refusal(tmp_path):
     """Run a server that should not start, and return what it says."""
 
     def run(*arguments, **variables):
-        own = {"GRPC_PORT": 0, "HTTP_PORT": 0, "STATE_DIR": tmp_path / "state"} | variables
-        result = subprocess.run(
-            [*ROLLWRIGHT, "serve", *map(str, arguments)],
-            env=environment({f"ROLLWRIGHT_{name}": value for name, value in own.items()}),
-            cwd=tmp_path,
-            capture_output=True,
-            text=True,
-            timeout=PATIENCE,
-            check=False,
-        )
+        own = {f"ROLLWRIGHT_{name}": value for name, value in variables.items()}
+        env = FREE_PORTS | {"ROLLWRIGHT_STATE_DIR": tmp_path / "state"} | own
+        result = run_rollwright("serve", *arguments, env=env, cwd=tmp_path)
         assert result.returncode == 2, result.stderr
         return result.stderr.splitlines()[-1]
 
@@ -107,24 +102,23 @@ def test_sigterm_finishes_the_calls_in_progress_and_exits_0(tmp_path):
         assert {outcome.result().request_id for outcome in held} <= logged
 
 
-def test_during_the_drain_delay_it_is_unhealthy_but_answers(capsys):
+def test_during_the_drain_delay_it_is_unhealthy_but_answers(cli):
     with (
         running_server("--drain-delay", 600) as server,
         grpc.insecure_channel(server.grpc_address) as channel,
     ):
-        probe = ["health", "--server", server.grpc_address, "--timeout", str(PATIENCE)]
-        assert main(probe) == 0
+        probe = ["health", "--server", server.grpc_address, "--timeout", PATIENCE]
+        assert cli(*probe)[:2] == (0, "serving\n")
         watch = HealthStub(channel).Watch(HealthCheckRequest(), timeout=PATIENCE)
         next(watch)
         server.process.terminate()
         assert next(watch).status == HealthCheckResponse.NOT_SERVING
         assert health(server) == ("NOT_SERVING", 503)
-        assert main(probe) == 1
+        assert cli(*probe)[:2] == (1, "not serving\n")
         assert [call(server, protocol).code for protocol in PROTOCOLS] == ["OK"] * 3
         server.process.send_signal(signal.SIGINT)  # A second signal hurries it.
         assert server.process.wait(PATIENCE) == 0
-        assert main(probe) == 1
-    assert capsys.readouterr().out == "serving\nnot serving\n"
+        assert cli(*probe)[:2] == (1, "")
 
 
 def test_a_stalled_client_cannot_hold_up_a_shutdown():
