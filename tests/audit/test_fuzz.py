@@ -8,6 +8,7 @@ import json
 import os
 import random
 import time
+from contextlib import contextmanager
 
 import pytest
 
@@ -30,12 +31,23 @@ EXTREMES = [0, 1, -1, 7, 1000, 1_000_000, 2**31 - 1, -(2**31)]
 TEXTS = ["", "c0", "\x1b[2J\n", "9999d6!", "1/0", "é" * 5000]
 
 
+@contextmanager
+def same_every_run(seed):
+    """Fix the keys, secrets and expiries, so that a failure can be had again."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "urandom", random.Random(seed).randbytes)
+        patch.setattr(time, "time", lambda: 1_800_000_000)
+        yield
+
+
 @pytest.fixture(scope="module")
+@same_every_run("key")
 def operator(tmp_path_factory):
     return Operator(tmp_path_factory.mktemp("state"), logged=False)
 
 
 @pytest.fixture(scope="module")
+@same_every_run("sessions")
 def originals(operator):
     transcripts = []
     for game, seed in ((game, seed) for game in GAMES for seed in range(12)):
