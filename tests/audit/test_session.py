@@ -1,6 +1,7 @@
 """The Python client's session helper, on a real server and a connection that misbehaves."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -198,3 +199,34 @@ def test_a_session_that_does_not_open_leaves_files_as_they_were(connection, path
     assert path.read_text() == "last week\n" * 999
     Session.open(connection, DUEL, path, overwrite=True).close()
     assert len(Transcript.read(path)) == 2
+
+
+def test_threads_that_share_a_session_take_turns(connection, path, judge):
+    def roll(sides):
+        (entry,) = session.record({"roll": {"expression": f"1d{sides}"}}).entries
+        return entry.d100.roll.dice.rolls[0].sides
+
+    with Session.open(connection, DUEL, path) as session, ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(roll, range(2, 42))) == list(range(2, 42))
+    assert judge(session) == ("verified", 42)
+
+
+def test_of_two_hosts_only_the_first_to_play_goes_on(connection, path, judge):
+    first = Session.open(connection, DUEL, path)
+    second = Session.resume(connection, path)
+    first.record(CHECK)
+    for stale in (lambda: second.record(ROLL), second.close):
+        with pytest.raises(SessionError, match="another host"):
+            stale()
+    first.close()
+    assert judge(first) == ("verified", 3)
+    assert [file.name for file in path.parent.iterdir()] == [path.name]
+
+
+def test_resuming_keeps_up_the_public_transcript(connection, path):
+    public = path.with_name("public.jsonl")
+    Session.open(connection, DUEL, path, public_transcript=public).record(CHECK, hidden=True)
+    with Session.resume(connection, path) as session:
+        session.record(ROLL)
+    found = Transcript.read(public).verify(session.public_key)
+    assert (found.closed, found.entries, found.withheld) == (True, 4, 1)

@@ -2,7 +2,8 @@
 
 import copy
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self
 
 from google.protobuf.message import Message
@@ -32,11 +33,11 @@ _BROKEN_OFF = ("CANCELLED", "INTERNAL", "UNKNOWN")
 
 
 class SessionError(RollwrightError):
-    """The session is closed, or has a call that `retry` must finish first."""
+    """The session is closed, is played from elsewhere, or has a call for `retry` to finish."""
 
 
 class Session:
-    """One audited session, for one thread at a time. Get one from `open` or `resume`.
+    """One audited session, which threads may share. Get one from `open` or `resume`.
 
     A call that gets no answer may still have been recorded, and anything else sent from the same
     cursor would be a fork. So each call is noted on the disk first, and only it is ever resent.
@@ -118,15 +119,16 @@ class Session:
     ) -> Self:
         """Take up a session that an earlier process left open. Check `interrupted` next."""
         files = SessionFiles(transcript, public_transcript)
-        mark = files.load()
-        entries = files.read(mark.entries)
-        if not entries or len(entries) != mark.entries:
-            raise BadReceipt(f"the transcript has {len(entries)} of its {mark.entries} entries")
-        links = Links(entries[0])
-        for entry in entries[1:]:
-            links.follow(entry)
-        links.require_signed(entries[-1])
-        files.append(entries)
+        with files.held():
+            mark = files.load()
+            entries = files.read(mark.entries)
+            if not entries or len(entries) != mark.entries:
+                raise BadReceipt(f"the transcript has {len(entries)} of its {mark.entries} entries")
+            links = Links(entries[0])
+            for entry in entries[1:]:
+                links.follow(entry)
+            links.require_signed(entries[-1])
+            files.append(entries)
         return cls(client, files, links, mark, patience)
 
     @property
@@ -150,13 +152,14 @@ class Session:
         Returns:
             One answer for them all, without the cursor. Look at its `refusal`.
         """
-        if self.closed:
-            raise SessionError("the session is closed")
-        if self.interrupted:
-            raise SessionError("an earlier call got no answer; `retry` it before playing on")
-        self._waiting = [self._as_action(action, hidden) for action in actions]
-        self._answer = pb.RecordResponse()
-        return self.retry()
+        with self._alone():
+            if self.closed:
+                raise SessionError("the session is closed")
+            if self.interrupted:
+                raise SessionError("an earlier call got no answer; `retry` it before playing on")
+            self._waiting = [self._as_action(action, hidden) for action in actions]
+            self._answer = pb.RecordResponse()
+            return self.retry()
 
     def contribute(self, player: str, text: str) -> None:
         """Mix a player's text into all later dice."""
@@ -167,27 +170,29 @@ class Session:
 
     def retry(self) -> pb.RecordResponse:
         """Finish an interrupted call, and return what `record` would have."""
-        if self._mark.closing:
-            self.close()
-        while self._waiting:
-            self._record_batch()
-        return self._answer
+        with self._alone():
+            if self._mark.closing:
+                self.close()
+            while self._waiting:
+                self._record_batch()
+            return self._answer
 
     def close(self) -> None:
         """End the session, once any interrupted call is finished. Closing again does nothing."""
-        if self.closed:
-            return
-        if self._mark.request.actions:
-            self._record_batch()
-        self._waiting = []
-        answer = self._send(pb.CloseSessionRequest(cursor=self.cursor))
-        links, receipt = copy.copy(self._links), Parts.of(answer.receipt)
-        _check(links, receipt)
-        if not links.closed:
-            raise BadReceipt("the server's answer does not close the session")
-        self._files.append([receipt])
-        self._links, self._mark = links, self._mark._replace(closing=False)
-        self._files.drop_bookmark()
+        with self._alone():
+            if self.closed:
+                return
+            if self._mark.request.actions:
+                self._record_batch()
+            self._waiting = []
+            answer = self._send(pb.CloseSessionRequest(cursor=self.cursor))
+            links, receipt = copy.copy(self._links), Parts.of(answer.receipt)
+            _check(links, receipt)
+            if not links.closed:
+                raise BadReceipt("the server's answer does not close the session")
+            self._files.append([receipt])
+            self._links, self._mark = links, self._mark._replace(closing=False)
+            self._files.drop_bookmark()
 
     def __enter__(self) -> Self:
         return self
@@ -195,6 +200,14 @@ class Session:
     def __exit__(self, error: object, *_: object) -> None:
         if error is None:
             self.close()
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """Take the session's turn. Two calls from one cursor would be a fork."""
+        with self._files.held():
+            if not (self.closed or self._files.are_current()):
+                raise SessionError("another host has played on or closed; `resume` to go on here")
+            yield
 
     def _as_action(self, given: AnyAction, hidden: bool) -> pb.Action:
         action = pb.Action(hidden=hidden)

@@ -2,14 +2,16 @@
 
 import errno
 import os
+import threading
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import orjson
+from filelock import FileLock
 from google.protobuf.message import DecodeError
 
 from rollwright import receipts
@@ -37,7 +39,7 @@ class Bookmark(NamedTuple):
 
 
 class SessionFiles:
-    """The files are open only during a write, so there is nothing to close."""
+    """The files are open and locked only while in use, so there is nothing to close."""
 
     def __init__(self, transcript: StrPath, public_transcript: StrPath | None) -> None:
         self._whole = Path(transcript).absolute()
@@ -46,6 +48,25 @@ class SessionFiles:
         if self._public and self._public.resolve() == self._whole.resolve():
             raise ValueError("the public transcript needs a file of its own")
         self._lengths = {path: 0 for path in (self._whole, self._public) if path}
+        self._threads = threading.RLock()
+        self._processes = FileLock(f"{self._whole}.lock", mode=0o600)
+        self._saved = b""
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep every other thread and process away from the session."""
+        with self._threads:
+            try:
+                with self._processes:
+                    yield
+            finally:
+                if not self._bookmark.exists():  # With no cursor, there is nothing left to guard.
+                    with suppress(OSError):
+                        Path(self._processes.lock_file).unlink()
+
+    def are_current(self) -> bool:
+        """Tell whether the bookmark is as we left it, so that nobody else has played on."""
+        return self._bookmark.exists() and self._bookmark.read_bytes() == self._saved
 
     @contextmanager
     def claimed(self, *, overwrite: bool) -> Iterator[None]:
@@ -79,19 +100,25 @@ class SessionFiles:
         """Replace the bookmark in one step."""
         request = b64encode(bookmark.request.SerializeToString()).decode()
         fields = {**bookmark._asdict(), "request": request, "version": _BOOKMARK_VERSION}
-        draft = Path(f"{self._bookmark}.new")
-        self._write(draft, 0, orjson.dumps(fields))
+        fields["public"] = self._public and os.fsencode(self._public).hex()
+        draft, data = Path(f"{self._bookmark}.new"), orjson.dumps(fields)
+        self._write(draft, 0, data)
         draft.replace(self._bookmark)
+        self._saved = data
 
     def sync(self) -> None:
         """Make the latest `save` outlast a power cut, which could bring back the one before."""
         sync_folder(self._bookmark.parent)
 
     def load(self) -> Bookmark:
-        """Read the bookmark."""
+        """Read the bookmark, and take up the public transcript that it names unless given one."""
+        self._saved = self._bookmark.read_bytes()
         try:
-            fields = orjson.loads(self._bookmark.read_bytes())
+            fields = orjson.loads(self._saved)
             if fields["version"] == _BOOKMARK_VERSION:
+                if fields["public"] and not self._public:
+                    self._public = Path(os.fsdecode(bytes.fromhex(fields["public"])))
+                    self._lengths[self._public] = 0
                 request = RecordRequest.FromString(b64decode(fields["request"]))
                 return Bookmark(int(fields["entries"]), request, bool(fields["closing"]))
         except (ValueError, KeyError, TypeError, DecodeError):
