@@ -216,3 +216,32 @@ def test_a_full_export_says_when_an_entry_is_missing(host, cli, file):
     file.write_text("".join(lines[:2] + lines[3:]))
     code, _, told = cli("export", host.opened.session_id, "--full", "--log", file)
     assert (code, "entry 2 is in none" in told) == (1, True)
+
+
+def test_a_transcript_saved_as_utf16_gets_advice_and_no_verdict(cli, file, key):
+    file.write_text(file.read_text(), encoding="utf-16")
+    code, printed, told = cli("verify", file, "--key", key)
+    assert (code, printed, "save it as UTF-8" in told) == (2, "", True)
+
+
+def test_a_scene_is_never_overwritten_by_its_own_transcript(server, cli, tmp_path):
+    scene = tmp_path / "scene.json"
+    scene.write_text('{"d100": {}}')
+    remote = ("--server", server.grpc_address)
+    assert cli("play", scene, *remote, "--transcript", scene, "--overwrite")[0] == 2
+    assert scene.read_text() == '{"d100": {}}'
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_output_that_cannot_be_written_is_not_a_verdict(file, key):
+    with Path("/dev/full").open("w") as full:
+        command = [*ROLLWRIGHT, "verify", file, "--key", key]
+        ended = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert (ended.returncode, ended.stderr.count("\n")) == (2, 1)
+
+
+def test_a_server_that_could_not_start_leaves_no_log_to_be_counted(server, tmp_path):
+    busy = server.http_url.rpartition(":")[2]
+    command = [*ROLLWRIGHT, "serve", "--http-port", busy, "--state-dir", tmp_path]
+    assert subprocess.run(command, env=environment(), check=False).returncode == 2
+    assert list((tmp_path / "audit").iterdir()) == []

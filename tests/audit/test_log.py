@@ -117,9 +117,10 @@ def test_a_full_file_is_left_for_a_new_one(operator, key, monkeypatch):
 
 
 def test_logs_opened_at_once_under_one_process_id_have_files_of_their_own(tmp_path):
-    for each in [log.AuditLog(tmp_path) for _ in range(5)]:
-        each.close()
+    logs = [log.AuditLog(tmp_path) for _ in range(5)]
     assert len(list(tmp_path.iterdir())) == 5
+    for each in logs:
+        each.close()
 
 
 def test_the_state_is_for_its_owner_only(server):

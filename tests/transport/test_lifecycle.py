@@ -57,6 +57,7 @@ def test_a_busy_port_is_never_shared(server, refusal):
         ([], {"HOST": "::", "ALLOW_ANONYMOUS": "false"}, "--allow-anonymous"),
         ([], {"ALLOW_ANONYMOUS": "maybe"}, "true or false (from ROLLWRIGHT_ALLOW_ANONYMOUS)"),
         ([], {"GRPC_PORT": "tcp://x"}, "(from ROLLWRIGHT_GRPC_PORT)"),
+        (["--session-lifetime", "7"], {}, "with its unit"),
         ([], {"LOG_LEVEL": "loud"}, "info, warning, error"),
         (["--token-file", "missing"], {}, "cannot read missing"),
         (["--token-file", "comments"], {}, "holds no token"),

@@ -55,7 +55,7 @@ class _BaseClient(Services):
             timeout: The seconds that a call may take, retries included.
             retries: How many more times to try while the server is unavailable, from 0 to 4.
         """
-        if address.startswith(("http://", "https://")):
+        if address.startswith(("http://", "https://")) or re.fullmatch(r"[^:]*|\[.*\]", address):
             raise ValueError("the address is the gRPC host and port, such as localhost:50051")
         if (cert is None) != (key is None):
             raise ValueError("a client certificate and its key go together")

@@ -92,7 +92,9 @@ def read_body(receipt: Receipt | Parts, header: Header) -> Body:
     body = receipt.body
     if body_hash(body) != header.body_hash:
         raise BadReceipt(
-            "its body is not the one that was signed" if body else "its body has been removed"
+            "its body is not the one that was signed"
+            if body
+            else "its body has been removed (an export of headers goes with --log)"
         )
     try:
         return Body.FromString(body)
@@ -121,7 +123,10 @@ class Links:
         self.opening = read_body(receipt, header).opening
         self.public_key = self.opening.public_key
         if keys and self.public_key not in keys:
-            raise BadReceipt("it is not signed with the key given")
+            raise BadReceipt(
+                "it is not signed with the key given; if the key was rotated since, "
+                "the operator's `rollwright key --all` lists the earlier ones"
+            )
         self.require_signed(receipt)
         self.session_id = header.session_id
         self._constants = FORMAT_VERSION, key_id(self.public_key)

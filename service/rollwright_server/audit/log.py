@@ -52,11 +52,12 @@ class AuditLog:
             ) from write.error
 
     def close(self) -> None:
-        """Let go of the file. A later append starts a new one."""
+        """Let go of the file, and delete it if it is empty. A later append starts a new one."""
         if file := self._file:
             self._file = None
-            with suppress(OSError):
-                file.close()
+            with suppress(OSError), file:
+                if not os.fstat(file.fileno()).st_size:
+                    Path(file.name).unlink()
 
     def _flush(self, writes: list[_Write]) -> None:
         try:
@@ -84,8 +85,6 @@ class AuditLog:
             # Nobody will see these receipts, so in the log they could only pass for a fork.
             with suppress(OSError):
                 file.truncate(start)
-                if not start:
-                    Path(file.name).unlink()
             self.close()  # After a failed sync, a later one proves nothing.
             raise
 

@@ -53,9 +53,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (Refusal, CommandError) as error:
         sys.stderr.write(f"rollwright {name}: {error}\n")
         return USAGE_ERROR
-    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # So that Python does not flush it again.
+        if isinstance(error, BrokenPipeError):  # The reader, such as `head`, has seen enough.
+            return 141
+        sys.stderr.write(f"rollwright {name}: {error.filename or 'output'}: {error.strerror}\n")
+        return USAGE_ERROR
     except KeyboardInterrupt:
         return 130
     return code

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 _DAY = 86_400
-_UNITS = {"": 1, "s": 1, "m": 60, "h": 3_600, "d": _DAY}
+_UNITS = {"s": 1, "m": 60, "h": 3_600, "d": _DAY}
 _LONGEST_DAYS = 3_650
 
 
@@ -30,10 +30,12 @@ def seconds(text: str) -> float:
 
 def duration(text: str) -> int:
     """Take a long time, such as 90m or 30d, as seconds."""
-    found = re.fullmatch(r"([0-9]{1,10}) ?([smhd]?)", text.strip().lower())
+    found = re.fullmatch(r"([0-9]{1,10}) ?([smhd])", text.strip().lower())
     length = int(found[1]) * _UNITS[found[2]] if found else 0
     if not 1 <= length <= _LONGEST_DAYS * _DAY:
-        raise argparse.ArgumentTypeError(f"must be from 1s to {_LONGEST_DAYS}d, such as 90m or 12h")
+        raise argparse.ArgumentTypeError(
+            f"must be from 1s to {_LONGEST_DAYS}d, with its unit, such as 90m or 12h"
+        )
     return length
 
 

@@ -37,6 +37,11 @@ def run(options: argparse.Namespace) -> int:
     """Play the scene, here or on a server, and print what happened."""
     if options.transcript and not options.server:
         raise CommandError("--transcript needs --server, since the server signs it")
+    if options.transcript and options.transcript.resolve() in (
+        Path(options.scene).resolve(),
+        Path("-").resolve(),
+    ):
+        raise CommandError("--transcript needs a file of its own")
     request = _read_scene(options.scene)
     if options.seed is not None:
         request.ClearField("dice")

@@ -4,6 +4,8 @@ import argparse
 import ipaddress
 import re
 import socket
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 
 from rollwright_server.audit.log import AuditLog
@@ -100,11 +102,11 @@ def run(options: argparse.Namespace) -> int:
             drain_delay=options.drain_delay,
             shutdown_timeout=options.shutdown_timeout,
         )
-        calls = (*CALLS, *_open_audit(options))
-        server = Server(Dispatcher(calls, access, Journal(log), options.max_queue), settings, log)
+        with _audit_calls(options) as audited:
+            dispatcher = Dispatcher((*CALLS, *audited), access, Journal(log), options.max_queue)
+            return Server(dispatcher, settings, log).run()
     except CannotServe as error:
         raise CommandError(str(error)) from None
-    return server.run()
 
 
 def _access(options: argparse.Namespace, host: str) -> Access:
@@ -121,8 +123,9 @@ def _access(options: argparse.Namespace, host: str) -> Access:
     return Access(tokens, options.allow_origin, hosts)
 
 
-def _open_audit(options: argparse.Namespace) -> tuple[Call, ...]:
-    """Open the key ring and a new audit log, and return the calls that use them."""
+@contextmanager
+def _audit_calls(options: argparse.Namespace) -> Iterator[tuple[Call, ...]]:
+    """Open the key ring and a new audit log, and yield the calls that use them."""
     try:
         if not options.key_file:  # A replica that made up a missing key would strand sessions.
             create_key_file(key_file(options))
@@ -134,7 +137,8 @@ def _open_audit(options: argparse.Namespace) -> tuple[Call, ...]:
     except OSError as error:
         problem = f"cannot write an audit log in {audit_dir(options)}: {error.strerror}"
         raise CommandError(problem) from None
-    return audit_calls(ring, log, options.session_lifetime or DEFAULT_LIFETIME)
+    with closing(log):
+        yield audit_calls(ring, log, options.session_lifetime or DEFAULT_LIFETIME)
 
 
 def _resolve(host: str) -> str:

@@ -18,6 +18,7 @@ from rollwright_server.audit.report import as_json, as_text, printable
 from rollwright_server.audit.verifier import verify
 from rollwright_server.cli.files import reading
 from rollwright_server.cli.log_option import add_log, find_logs
+from rollwright_server.cli.main import CommandError
 from rollwright_server.cli.options import hex_digits
 
 EXIT_CODES = {
@@ -33,6 +34,7 @@ _KEY_FILE_LENGTH = 65_536
 def configure(parser: argparse.ArgumentParser) -> None:
     """Add the command's arguments."""
     codes = ", ".join(f"{code} {verdict}" for verdict, code in EXIT_CODES.items())
+    parser.usage = "%(prog)s FILE [--key KEY] [--fingerprint F] [--log PATH ...] [options]"
     parser.epilog = f"Exit codes: {codes}, and 2 for an error in the command itself."
     parser.add_argument("file", metavar="FILE", help="the transcript, or - for stdin")
     parser.add_argument(
@@ -63,6 +65,7 @@ def run(options: argparse.Namespace) -> int:
             print(printable(f"{position:>4}. {text}"))
 
     with reading(options.file), _rereadable(options.file) as file, _progress_bar() as progress:
+        _require_utf8(file, options.file)
         findings = verify(
             file,
             options.key,
@@ -80,9 +83,18 @@ def run(options: argparse.Namespace) -> int:
     return EXIT_CODES[findings.verdict]
 
 
+def _require_utf8(file: TextIO, name: str) -> None:
+    """Refuse what Windows PowerShell's `>` writes, rather than give it a cheat's verdict."""
+    if file.read(2) == "\ufffd\ufffd":  # The mark that starts UTF-16.
+        raise CommandError(f"{name} is not UTF-8 text; save it as UTF-8, and verify that")
+    file.seek(0)
+
+
 def _keys(text: str) -> list[str]:
     """Take a public key, or the name of a file of them. No error quotes what may be a secret."""
-    public_key = hex_digits("a public key, as `rollwright key` prints it,", 64)
+    public_key = hex_digits(
+        "a public key, as `rollwright key` prints it, given as it is or in a UTF-8 file,", 64
+    )
     try:
         return [public_key(text)]
     except argparse.ArgumentTypeError:
