@@ -8,25 +8,8 @@ from rollwright_server.odds.actions import get_action_odds
 from rollwright_server.odds.rolls import get_roll_odds
 from tests.bench.rig import alternate, rig, seconds
 from tests.bench.samples import ONE_CHECK
+from tests.odds.large_queries import FULL_ATTACK
 
-# Everything at once: a block, a shield's limit, armour, criticals and a killing blow's reroll.
-FULL_ATTACK = GetActionOddsRequest(
-    d100={
-        "attack": {
-            "attacker": {"id": "kai", "skills": {"Sword": 70}},
-            "defender": {
-                "id": "rex",
-                "health": 6,
-                "armor": 2,
-                "skills": {"Parry": 50},
-                "shield": {"dr": 2, "limit": 8},
-            },
-            "weapon": {"name": "katana", "skill": "Sword", "damage": "2d6+1"},
-            "defense": {"kind": "DEFENSE_KIND_SHIELD", "reroll_killing_blow": True},
-            "killing_blow": True,
-        }
-    }
-)
 OPPOSED = GetActionOddsRequest(d100={"oppose": {"first": {"rating": 70}, "second": {"rating": 50}}})
 
 

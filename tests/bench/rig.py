@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from rollwright_server.core.calls import method_taking
+from rollwright import descriptors
 from rollwright_server.transport.json_codec import to_json
 from tests.support.server import ROLLWRIGHT, RunningServer, running_server
 
@@ -57,8 +57,7 @@ class Rig:
 
 
 def path_of(request):
-    method = method_taking(type(request))
-    return f"/{method.containing_service.full_name}/{method.name}"
+    return descriptors.path_of(descriptors.method_taking(type(request)))
 
 
 def h2load(url, interface, request, calls, connections=CONNECTIONS):

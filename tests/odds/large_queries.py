@@ -5,6 +5,25 @@ import random
 from rollwright.odds.v1.odds_pb2 import GetActionOddsRequest, GetRollOddsRequest
 from tests.odds.small_actions import D100Maker, HyperliteMaker
 
+# Everything at once: a block, a shield's limit, armour, criticals and a killing blow's reroll.
+FULL_ATTACK = GetActionOddsRequest(
+    d100={
+        "attack": {
+            "attacker": {"id": "kai", "skills": {"Sword": 70}},
+            "defender": {
+                "id": "rex",
+                "health": 6,
+                "armor": 2,
+                "skills": {"Parry": 50},
+                "shield": {"dr": 2, "limit": 8},
+            },
+            "weapon": {"name": "katana", "skill": "Sword", "damage": "2d6+1"},
+            "defense": {"kind": "DEFENSE_KIND_SHIELD", "reroll_killing_blow": True},
+            "killing_blow": True,
+        }
+    }
+)
+
 
 def size(rng, most):
     """Draw a number from 1 to `most`, with every order of magnitude as likely."""

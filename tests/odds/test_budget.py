@@ -11,8 +11,7 @@ from rollwright_server.core.errors import InvalidArgument, Refusal
 from rollwright_server.odds.d100.targets import Target
 from rollwright_server.odds.pools import Pool
 from rollwright_server.odds.service import CALLS
-from tests.bench.odds import FULL_ATTACK
-from tests.odds.large_queries import large_query
+from tests.odds.large_queries import FULL_ATTACK, large_query
 
 
 def answer(request):

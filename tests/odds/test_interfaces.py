@@ -8,7 +8,7 @@ import pytest
 
 from rollwright.odds.v1.odds_pb2_grpc import OddsServiceStub
 from rollwright_server.odds.actions import get_action_odds
-from tests.bench.odds import FULL_ATTACK
+from tests.odds.large_queries import FULL_ATTACK
 from tests.support.server import run_rollwright
 
 

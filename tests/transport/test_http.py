@@ -1,3 +1,4 @@
+import base64
 import gzip
 import json
 
@@ -117,3 +118,11 @@ def test_endless_headers_are_cut_off(server):
         connection.sendall(b"GET / HTTP/1.1\r\nLong: ")
         with pytest.raises(ConnectionError):
             send_for_ever(connection)
+
+
+def test_grpc_web_as_text_is_the_same_frames_in_base64(server):
+    body = b"\0\0\0\0\x0c" + b"\n\x032d6" + b"r\x05\n\x03oak"
+    binary = server.post(ROLL, body, {"Content-Type": "application/grpc-web"})
+    text = server.post(ROLL, base64.b64encode(body), {"Content-Type": "application/grpc-web-text"})
+    assert b"2d6 (3, 1) = 4" in binary.body
+    assert base64.b64decode(text.body) == binary.body

@@ -1,11 +1,12 @@
 """The unit that every interface serves: one method of the API and the function behind it."""
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
-from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
+
+from rollwright.descriptors import method_taking
 
 
 class Call:
@@ -27,10 +28,3 @@ class Call:
         self.response = GetMessageClass(self.method.output_type)
         self.answer = answer
         self.slow = slow
-
-
-def method_taking(request: type[Message]) -> MethodDescriptor:
-    """Return the method whose request this is. No two methods share one."""
-    services = request.DESCRIPTOR.file.services_by_name.values()
-    (method,) = (m for s in services for m in s.methods if m.input_type is request.DESCRIPTOR)
-    return cast("MethodDescriptor", method)

@@ -45,5 +45,5 @@ class FailedPrecondition(Refusal):
 
 
 def subfield(parent: str, child: str) -> str:
-    """Join two field paths, either of which may be empty."""
-    return f"{parent}.{child}" if parent and child else parent or child
+    """Join two field paths, either of which may be empty. A position such as "[2]" takes no dot."""
+    return f"{parent}.{child}" if parent and child and child[0] != "[" else parent + child

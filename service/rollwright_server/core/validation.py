@@ -8,9 +8,10 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
+from rollwright.descriptors import is_map
 from rollwright_server.core import limits
 from rollwright_server.core.errors import InvalidArgument
 from rollwright_server.core.text import listed, quoted
@@ -99,7 +100,7 @@ class Validator:
             try:
                 (compiled.get(field) or self._compile(field))(value)
             except InvalidArgument as error:
-                raise _located(error, field) from None
+                raise error.within(field.name) from None
 
     def amended(self, checks: Mapping[str, Check]) -> "Validator":
         """Return a validator like this one, with some of its checks replaced."""
@@ -109,7 +110,7 @@ class Validator:
         key = ".".join(field.full_name.split(".")[-2:])
         check = self._checks.get(key)
         if check is not unchecked or key in self._lengths:
-            entry = field.message_type if _is_map(field.message_type) else None
+            entry = field.message_type if is_map(field) else None
             check = check or self._default(entry.fields_by_name["value"] if entry else field)
             if field.is_repeated:
                 length = self._lengths.get(key, limits.LIST_LENGTH)
@@ -129,16 +130,6 @@ class Validator:
         return number()
 
 
-def _is_map(message: Descriptor | None) -> bool:
-    return message is not None and message.GetOptions().map_entry
-
-
-def _located(error: InvalidArgument, field: FieldDescriptor) -> InvalidArgument:
-    if error.field.startswith("["):
-        return InvalidArgument(field.name + error.field, error.problem)
-    return error.within(field.name)
-
-
 def _known(names: Mapping[int, str]) -> Check:
     def check(value: int) -> None:
         if value not in names:
@@ -148,14 +139,15 @@ def _known(names: Mapping[int, str]) -> Check:
     return check
 
 
-def _require_length(count: int, length: int) -> None:
+def require_length(count: int, length: int, field: str = "") -> None:
+    """Refuse a list that has too many entries."""
     if count > length:
-        raise InvalidArgument("", f"has {count:,} entries; the limit is {length:,}")
+        raise InvalidArgument(field, f"has {count:,} entries; the limit is {length:,}")
 
 
 def _each(check_entry: Check, length: int) -> Check:
     def check(entries: Any) -> None:
-        _require_length(len(entries), length)
+        require_length(len(entries), length)
         if check_entry is unchecked:
             return
         for position, entry in enumerate(entries[:]):  # A slice is far quicker to walk.
@@ -171,7 +163,7 @@ def _each_pair(check_value: Check, length: int) -> Check:
     check_key = text()
 
     def check(pairs: Mapping[str, Any]) -> None:
-        _require_length(len(pairs), length)
+        require_length(len(pairs), length)
         for key in sorted(pairs):  # A map's own order differs from process to process.
             try:
                 check_key(key)

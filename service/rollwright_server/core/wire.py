@@ -8,6 +8,7 @@ from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
+from rollwright.descriptors import is_map
 from rollwright_server.core.errors import InvalidArgument, subfield
 from rollwright_server.core.limits import NESTED_MESSAGES
 
@@ -66,7 +67,7 @@ def _outline(kind: Descriptor) -> type[Message]:
     fields: Any = [
         {"name": f.name, "number": f.number, "type": "TYPE_BYTES", "label": "LABEL_REPEATED"}
         for f in kind.fields
-        if f.message_type and not f.message_type.GetOptions().map_entry
+        if f.message_type and not is_map(f)
     ]
     outline = descriptor_pb2.DescriptorProto(name="Outline", field=fields)
     file = descriptor_pb2.FileDescriptorProto(name="outline.proto", message_type=[outline])

@@ -5,10 +5,10 @@ from rollwright.d100.v1.character_pb2 import Character
 from rollwright.d100.v1.checks_pb2 import CheckResult
 from rollwright.d100.v1.effects_pb2 import STATE_AIMING
 from rollwright_server.core.errors import InvalidArgument
-from rollwright_server.d100 import damage, exchanges, weapons
+from rollwright_server.d100 import attackers, damage, exchanges, weapons
 from rollwright_server.d100.actions import spend_action
+from rollwright_server.d100.attackers import Attacker, Blow, Bystanders
 from rollwright_server.d100.defenses import Defender
-from rollwright_server.d100.exchanges import Attacker, Blow, Bystanders
 from rollwright_server.d100.sheets import D100Turn
 from rollwright_server.d100.states import switch
 from rollwright_server.referee.turn import called, require_different
@@ -23,11 +23,11 @@ def attack(request: pb.AttackRequest, response: pb.AttackResponse, turn: D100Tur
     parts = request.parts
     for position, defender in enumerate(defenders):
         exchange = response.exchanges.add()
-        if exchanges.begin(exchange, attacker, defender.sheet, "attacks", turn):
+        if attackers.begin(exchange, attacker, defender.sheet, "attacks", turn):
             exchange.attack.CopyFrom(rated)
             if parts:
                 exchange.attack.rating = parts[position].rating
-            exchanges.roll_attack(exchange, attacker, request, request.difficulty, turn)
+            attackers.roll_attack(exchange, attacker, request, request.difficulty, turn)
             exchanges.resolve(exchange, attacker, defender, turn)
 
 
@@ -54,9 +54,10 @@ def square_up(
         raise InvalidArgument("area", "only an autohit weapon strikes an area", rule="D19")
     blow = Blow(source, request.on_critical, request.killing_blow)
     attacker, rated = Attacker(sheet, roller, weapon, blow), CheckResult()
-    exchanges.rate_attack(rated, attacker)
+    attackers.rate_attack(rated, attacker)
     if request.parts:
         turn.cite("D23")
+        rated.whole_rating = rated.rating
         if (total := sum(part.rating for part in request.parts)) > rated.rating:
             problem = f"add up to {total}, which is more than {rated.skill} {rated.rating}"
             raise InvalidArgument("parts", problem, rule="D23")
@@ -83,15 +84,15 @@ def _attack_area(
 ) -> None:
     """Meet each defence with the same attack roll. A reroll counts for its own target alone."""
     turn.cite("D19")
-    turn.say(f"{called(attacker.sheet)} attacks an area{exchanges.manner(attacker)}.")
+    turn.say(f"{called(attacker.sheet)} attacks an area{attackers.manner(attacker)}.")
     opening = pb.Exchange(attack=rated)
-    exchanges.roll_attack(opening, attacker, request, request.difficulty, turn)
-    exchanges.conclude_attack(opening, attacker, turn)
+    attackers.roll_attack(opening, attacker, request, request.difficulty, turn)
+    attackers.conclude_attack(opening, attacker, turn)
     for defender in defenders:
         exchange = response.exchanges.add()
         exchange.MergeFrom(opening)
         opening.ClearField("changes")
-        if exchanges.face(exchange, defender.sheet, turn):
+        if attackers.face(exchange, defender.sheet, turn):
             exchanges.resolve(exchange, attacker, defender, turn, attack_concluded=True)
 
 

@@ -10,10 +10,11 @@ from rollwright_server.core.text import one_line
 from rollwright_server.d100 import checks, percentile
 from rollwright_server.d100.actions import require_able, spend_action
 from rollwright_server.d100.sheets import D100Turn
+from rollwright_server.d100.skills import (
+    RESOURCES,
+    TACTICS,
+)
 from rollwright_server.referee.turn import called, require_different
-
-TACTICS = "Tactics"
-RESOURCES = "Resources"
 
 # The messages that give a bare rating or a character, and those that hold their check.
 Attempt = pb.CheckRequest | pb.PurchaseRequest | pb.Side | pb.Helper

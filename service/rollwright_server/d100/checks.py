@@ -72,7 +72,7 @@ def set_target(
 def roll(check: CheckResult, purpose: str, turn: D100Turn, weapon_fumbles_from: int = 0) -> None:
     """Roll the percentile die and grade it."""
     check.roll = face = turn.dice.roll(percentile.SIDES, purpose)
-    master = percentile.is_master(check.rating, turn.house)
+    master = percentile.is_master(skill_level(check), turn.house)
     check.outcome = outcome = percentile.grade(face, check.target, master, weapon_fumbles_from)
     check.success = outcome in _SUCCESSES
     turn.cite("D1")
@@ -111,6 +111,11 @@ def make(check: CheckResult, sheet: Character | None, turn: D100Turn, bare: bool
     conclude(check, sheet, turn, bare)
 
 
+def skill_level(check: CheckResult) -> int:
+    """Return the roller's whole skill, of which a multi-attack rolls only a part (D2, D23)."""
+    return check.whole_rating or check.rating
+
+
 def standing(check: CheckResult) -> int:
     """Rank a check for a contest (D5). One that was never rolled ranks as a failure."""
     return percentile.standing(check.roll, check.outcome)
@@ -126,6 +131,8 @@ def purpose(check: CheckResult, sheet: Character | None) -> str:
 def describe(check: CheckResult, sheet: Character | None) -> str:
     """Word a check, as in "Kai rolls 43 against 55 (Sword 70, Hard, +20 aim): success"."""
     parts = f"{check.skill or 'rating'} {check.rating}"
+    if check.whole_rating:
+        parts += f" of {check.whole_rating}"
     if check.skill_missing:
         parts += ", not on the sheet"
     if difficulty := _DIFFICULTY_NAMES.get(check.difficulty):

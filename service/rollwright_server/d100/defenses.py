@@ -12,11 +12,15 @@ from rollwright_server.core.errors import InvalidArgument
 from rollwright_server.core.names import find_name
 from rollwright_server.d100 import checks, percentile, weapons
 from rollwright_server.d100.actions import is_able
-from rollwright_server.d100.attempts import TACTICS
 from rollwright_server.d100.sheets import D100Turn
+from rollwright_server.d100.skills import (
+    DODGE,
+    MARTIAL_ARTS,
+    PARRY,
+    TACTICS,
+)
 from rollwright_server.referee.turn import called
 
-MARTIAL_ARTS = "Martial Arts"
 PARRIES = (pb.DEFENSE_KIND_PARRY, pb.DEFENSE_KIND_SHIELD, pb.DEFENSE_KIND_UNARMED_PARRY)
 
 _MELEE = (character_pb2.WEAPON_KIND_UNSPECIFIED, character_pb2.WEAPON_KIND_MELEE)
@@ -83,7 +87,7 @@ def _choose(
                 _fall_back(exchange, f"{called(sheet)} cannot parry: {reason}.", turn)
         turn.cite("D30")
         if not sheet.pinned_by and (firearm or choices.room != pb.ROOM_NONE):
-            return pb.DEFENSE_KIND_DODGE, "Dodge", None
+            return pb.DEFENSE_KIND_DODGE, DODGE, None
         obstacle = "is pinned" if sheet.pinned_by else "has no room"
         _fall_back(exchange, f"{called(sheet)} {obstacle}, and cannot dodge.", turn)
     return pb.DEFENSE_KIND_NONE, "", None
@@ -98,7 +102,7 @@ def _parry(sheet: Character, choices: pb.Defense) -> tuple[str, Weapon | None]:
             raise _Impossible("there is no shield on the sheet")
         if sheet.shield.broken:
             raise _Impossible(f"the {sheet.shield.name} is broken")
-        return "Parry", None
+        return PARRY, None
     if choices.kind == pb.DEFENSE_KIND_PARRY:
         weapon = _parrying_weapon(sheet, choices)
         if weapon.kind != character_pb2.WEAPON_KIND_UNARMED:

@@ -7,6 +7,7 @@ from rollwright_server.core.errors import FailedPrecondition
 from rollwright_server.d100 import checks
 from rollwright_server.d100.actions import require_alive, spend_action
 from rollwright_server.d100.sheets import D100Turn
+from rollwright_server.d100.skills import FIRST_AID
 from rollwright_server.d100.states import Changes, note
 from rollwright_server.referee.turn import called
 
@@ -49,7 +50,7 @@ def first_aid(request: FirstAidRequest, response: FirstAidResponse, turn: D100Tu
     patient.recovery.first_aid_tried = True
     turn.cite("D15")
     check = response.check
-    checks.rate_or_zero(check, healer, "First Aid")
+    checks.rate_or_zero(check, healer, FIRST_AID)
     checks.set_target(check, healer, request.difficulty, request.modifiers, turn)
     checks.make(check, healer, turn)
     if check.success:

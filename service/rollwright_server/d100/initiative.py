@@ -10,10 +10,11 @@ from rollwright_server.core.text import quoted
 from rollwright_server.d100 import checks, weapons
 from rollwright_server.d100.actions import is_able, leave_round
 from rollwright_server.d100.sheets import D100Turn
+from rollwright_server.d100.skills import (
+    DEXTERITY,
+    PSIONICS,
+)
 from rollwright_server.referee.turn import called
-
-DEXTERITY = "Dexterity"
-PSIONICS = "Psionics"
 
 
 def start_round(

@@ -9,14 +9,16 @@ from rollwright.d100.v1.character_pb2 import WEAPON_KIND_UNARMED, Character, Wea
 from rollwright.d100.v1.combat_pb2 import ManeuverRequest, ManeuverResponse
 from rollwright_server.core.errors import FailedPrecondition, InvalidArgument
 from rollwright_server.core.names import find_named
-from rollwright_server.core.text import one_line
-from rollwright_server.d100 import checks, exchanges, percentile, weapons
+from rollwright_server.d100 import attackers, checks, exchanges, percentile, weapons
 from rollwright_server.d100.actions import is_able, spend_action
-from rollwright_server.d100.exchanges import ATHLETICS, Attacker, Bystanders
+from rollwright_server.d100.attackers import Attacker, Bystanders
 from rollwright_server.d100.sheets import D100Turn
+from rollwright_server.d100.skills import (
+    ATHLETICS,
+)
 from rollwright_server.d100.states import note, switch
 from rollwright_server.referee.look_up import not_on_sheet
-from rollwright_server.referee.turn import called, require_different
+from rollwright_server.referee.turn import acts, called, require_different
 
 # Each takes the sheet of whoever acts, and tells whether it worked.
 _Maneuver = Callable[[ManeuverRequest, ManeuverResponse, Character, D100Turn], bool]
@@ -134,8 +136,7 @@ def _escape(
 def _other(
     request: ManeuverRequest, _response: ManeuverResponse, sheet: Character, turn: D100Turn
 ) -> bool:
-    what = one_line(request.description).rstrip(".")
-    turn.say(f"{called(sheet)} acts: {what}." if what else f"{called(sheet)} acts.")
+    turn.say(acts(sheet, request.description))
     return True
 
 
@@ -153,10 +154,10 @@ def _struggle(
     defender = bystanders.defender(target, request.defense, "defense")
     attacker = Attacker(sheet, bystanders.roller(request, sheet, target), weapon, None)
     exchange = response.exchange
-    if not exchanges.begin(exchange, attacker, target, verb, turn):
+    if not attackers.begin(exchange, attacker, target, verb, turn):
         return False
-    exchanges.rate_attack(exchange.attack, attacker)
-    exchanges.roll_attack(exchange, attacker, request, percentile.harder(request.difficulty), turn)
+    attackers.rate_attack(exchange.attack, attacker)
+    attackers.roll_attack(exchange, attacker, request, percentile.harder(request.difficulty), turn)
     exchanges.resolve(exchange, attacker, defender, turn)
     response.changes.extend(exchange.changes)
     if not exchange.hit:

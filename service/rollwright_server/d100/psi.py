@@ -7,8 +7,8 @@ from rollwright_server.core.errors import FailedPrecondition
 from rollwright_server.d100 import checks, conditions
 from rollwright_server.d100.actions import is_able, spend_action
 from rollwright_server.d100.impacts import Delivery
-from rollwright_server.d100.initiative import PSIONICS
 from rollwright_server.d100.sheets import D100Turn
+from rollwright_server.d100.skills import PSIONICS
 from rollwright_server.referee.look_up import look_up
 from rollwright_server.referee.turn import called
 

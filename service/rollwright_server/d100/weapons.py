@@ -4,7 +4,8 @@ from rollwright.d100.v1.character_pb2 import WEAPON_KIND_UNARMED, Character, Wea
 from rollwright.d100.v1.effects_pb2 import State
 from rollwright_server.core import limits
 from rollwright_server.core.errors import FailedPrecondition, InvalidArgument
-from rollwright_server.core.names import find_named, normalise
+from rollwright_server.core.names import find_named, normalise, suggestion
+from rollwright_server.core.text import quoted
 from rollwright_server.d100.sheets import D100Turn, add_entry, require_room
 from rollwright_server.d100.states import Changes, switch
 from rollwright_server.referee.look_up import look_up
@@ -42,7 +43,11 @@ def wield(given: Weapon, sheet: Character, field: str) -> Weapon:
         raise InvalidArgument(field, f"is required; {advice}")
     weapon = pick(given, sheet, field)
     if not weapon.skill:
-        raise InvalidArgument(f"{field}.skill", "name the skill that the weapon is used with")
+        problem = "name the skill that the weapon is used with"
+        if sheet.weapons and find_named(weapon.name, sheet.weapons) is None:
+            nearest = suggestion(weapon.name, [each.name for each in sheet.weapons])
+            problem += f", since {quoted(weapon.name)} is not on the sheet ({nearest})"
+        raise InvalidArgument(f"{field}.skill", problem)
     if problem := trouble(weapon):
         raise FailedPrecondition("D32", f"{called(sheet)}'s {weapon.name} is {problem}")
     return weapon

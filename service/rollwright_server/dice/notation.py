@@ -43,6 +43,8 @@ _HINTS = {
     ".": "numbers are whole",
     ",": "numbers are whole, with no separators",
     "!": "'!' goes straight after the sides, as in 4d6!kh3",
+    "d": "a die needs its sides, as in 1d6",
+    "D": "a die needs its sides, as in 1d6",
     "[": "a label follows dice, a number or ')', and ends with ']'",
 }
 
@@ -184,6 +186,8 @@ class _Parser:
     def _unexpected(self, token: re.Match[str], expected: str) -> InvalidArgument:
         found = quoted(self._text[token.start() : token.end()])
         hint = _HINTS.get(token[0], f"expected {expected}")
+        if token.start() == self._group_end and token["sides"]:  # Some tools drop with "4d6d1".
+            hint = "to drop dice, write dl or dh, as in 4d6dl1"
         return self._error(token.start(), f"unexpected {found}; {hint}")
 
     def _error(self, offset: int, problem: str) -> InvalidArgument:

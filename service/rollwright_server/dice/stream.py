@@ -4,6 +4,8 @@ import struct
 from collections.abc import Iterator
 from hashlib import sha256
 
+VERSION = 1
+
 _LABEL = b"rollwright/dice/v1\x00"
 _WORD_RANGE = 2**32
 _NO_WORDS: Iterator[int] = iter(())

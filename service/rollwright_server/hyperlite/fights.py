@@ -91,7 +91,7 @@ def square_up(
     turn.say(f"{called(attacker_sheet)} attacks {called(defender_sheet)}.")
 
     defense = request.defense
-    defender = _defend(response.defense, defender_sheet, defense, turn)
+    defender = _defend(response.defense, defender_sheet, defense, band, turn)
     obstacle = _obstacle_to_counter(defender, defense, band, turn)
     response.countered = not obstacle
     if obstacle:
@@ -102,7 +102,11 @@ def square_up(
 
 
 def _defend(
-    effort: pb.Effort, sheet: Character, defense: pb.Defense, turn: HyperliteTurn
+    effort: pb.Effort,
+    sheet: Character,
+    defense: pb.Defense,
+    band: pb.Range.ValueType,
+    turn: HyperliteTurn,
 ) -> Fighter:
     """Set up the defender, none of whose choices may stop the attack."""
     skill = defense.skill
@@ -111,8 +115,11 @@ def _defend(
         efforts.fall_back(effort, lack, turn)
         skill = ""
     efforts.resist(effort, sheet, defense, skill, turn, "defense")
+    weapon = defense.weapon
+    if not weapon.ByteSize():
+        weapon = next((w for w in sheet.weapons if w.damage and _reach(w) >= band), weapon)
     try:
-        return _armed(sheet, defense.weapon, "defense.weapon")
+        return _armed(sheet, weapon, "defense.weapon")
     except InvalidArgument as error:
         efforts.fall_back(effort, f"{called(sheet)} fights unarmed: {error.problem}.", turn)
         return _unarmed(sheet)
@@ -135,8 +142,12 @@ def _armed(sheet: Character, given: Weapon, field: str) -> Fighter:
     if not given.ByteSize():
         return _unarmed(sheet)
     weapon, field = look_up(given, sheet.weapons, field), f"{field}.damage"
-    reach = _REACH.get(weapon.kind, pb.RANGE_NEAR)
-    return Fighter(sheet, weapon.name or "weapon", reach, parse_field(weapon.damage, field), field)
+    damage = parse_field(weapon.damage, field)
+    return Fighter(sheet, weapon.name or "weapon", _reach(weapon), damage, field)
+
+
+def _reach(weapon: Weapon) -> pb.Range.ValueType:
+    return _REACH.get(weapon.kind, pb.RANGE_NEAR)
 
 
 def _unarmed(sheet: Character) -> Fighter:

@@ -3,10 +3,10 @@
 from rollwright.hyperlite.v1 import hyperlite_pb2 as pb
 from rollwright.hyperlite.v1.character_pb2 import Character
 from rollwright_server.core.errors import FailedPrecondition
-from rollwright_server.core.text import counted, one_line
+from rollwright_server.core.text import counted
 from rollwright_server.hyperlite.sheets import HyperliteTurn
 from rollwright_server.hyperlite.status import is_out, moves_left, report
-from rollwright_server.referee.turn import called
+from rollwright_server.referee.turn import acts, called
 
 
 def spend_moves(sheet: Character, turn: HyperliteTurn, moves: int = 1) -> None:
@@ -32,8 +32,7 @@ def act(request: pb.ActRequest, response: pb.ActResponse, turn: HyperliteTurn) -
     response.description = request.description
     report(response.status, sheet, turn.house)
     turn.cite("H10")
-    what = one_line(request.description).rstrip(".")
-    turn.say(f"{called(sheet)} acts: {what}." if what else f"{called(sheet)} acts.")
+    turn.say(acts(sheet, request.description))
 
 
 def start_round(

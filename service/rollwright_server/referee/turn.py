@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from rollwright_server.core.errors import InvalidArgument
-from rollwright_server.core.text import quoted
+from rollwright_server.core.text import one_line, quoted
 from rollwright_server.dice.sources import Dice
 
 
@@ -95,7 +95,7 @@ class SingleTurn(Turn[SheetT, HouseT]):
                 raise InvalidArgument(
                     field,
                     f"two different sheets have the id {quoted(given.id)}; "
-                    "give the same sheet again, or the id alone",
+                    "give the whole sheet first, and then the same again or the id alone",
                 )
             self._repeats.append((returned, sheet))
             return sheet
@@ -135,6 +135,12 @@ def require_different(sheets: Iterable[Sheet | None], field: str) -> None:
 def called(sheet: Sheet) -> str:
     """Return what summaries and errors call a character."""
     return sheet.name or sheet.id or "Someone"
+
+
+def acts(sheet: Sheet, description: str) -> str:
+    """Word an action that the caller describes and no rule decides."""
+    what = one_line(description).rstrip(".")
+    return f"{called(sheet)} acts: {what}." if what else f"{called(sheet)} acts."
 
 
 @lru_cache(maxsize=1024)

@@ -5,6 +5,7 @@ from typing import Any
 
 from google.protobuf.descriptor import FieldDescriptor
 
+from rollwright.descriptors import is_map
 from rollwright.scene.v1 import scene_pb2 as pb
 from rollwright_server.core import limits
 from rollwright_server.core.errors import InvalidArgument
@@ -55,8 +56,9 @@ def edit_character(
     values = deepcopy(request.character)
     if not request.fields:
         raise InvalidArgument("fields", 'list the fields to change, such as ["name"]')
-    for position, path in enumerate(dict.fromkeys(request.fields)):
-        response.fields.append(_move(path, values, edited, f"fields[{position}]"))
+    paths = request.fields[:]
+    for path in dict.fromkeys(paths):
+        response.fields.append(_move(path, values, edited, f"fields[{paths.index(path)}]"))
     if not is_reference(values):
         unlisted = listed([field.name for field, _ in values.ListFields() if field.name != "id"])
         raise InvalidArgument("fields", f"does not cover what is given for {unlisted}")
@@ -80,7 +82,7 @@ def _move(path: str, values: Any, edited: Any, error_field: str) -> str:
     if not rest:
         _move_whole(field, values, edited)
         return name
-    if field.message_type and field.message_type.GetOptions().map_entry:
+    if is_map(field):
         rest = _move_entry(rest, getattr(values, name), getattr(edited, name), error_field)
     elif field.message_type and not field.is_repeated:
         rest = _move(rest, getattr(values, name), getattr(edited, name), error_field)

@@ -8,12 +8,10 @@ from rollwright_server.core.calls import Call
 from rollwright_server.core.effort import Allowance
 from rollwright_server.core.errors import InvalidArgument, Refusal
 from rollwright_server.core.text import counted
-from rollwright_server.core.validation import Validator, unchecked
+from rollwright_server.core.validation import Validator, require_length, unchecked
 from rollwright_server.referee.game import dice_of
 from rollwright_server.referee.turn import in_book_order
-from rollwright_server.scene.stage import GAMES, RULES_VERSION, Stage, describe_refusal
-
-__all__ = ["PLAY", "RULES_VERSION", "play"]
+from rollwright_server.scene.stage import GAMES, Stage, describe_refusal
 
 _VALIDATOR = Validator({f"PlayRequest.{game}": unchecked for game in GAMES})
 _TOO_MUCH_WORK = (
@@ -29,9 +27,7 @@ def play(request: PlayRequest) -> PlayResponse:
         raise InvalidArgument("d100", "give a scene, as `d100` or `hyperlite`")
     _VALIDATOR.check(request)
     scene = getattr(request, game)
-    if len(scene.actions) > limits.SCENE_ACTIONS:
-        problem = f"has {len(scene.actions):,} entries; the limit is {limits.SCENE_ACTIONS:,}"
-        raise InvalidArgument(f"{game}.actions", problem)
+    require_length(len(scene.actions), limits.SCENE_ACTIONS, f"{game}.actions")
     dice = dice_of(request)
     allowance = Allowance()
     stage = Stage(game, scene, dice)

@@ -10,7 +10,7 @@ from rollwright.dice.v1.dice_pb2 import RollRequest
 from rollwright.scene.v1 import scene_pb2 as pb
 from rollwright_server.core import limits
 from rollwright_server.core.errors import InvalidArgument, Refusal
-from rollwright_server.core.validation import refused, unchecked
+from rollwright_server.core.validation import refused, require_length, unchecked
 from rollwright_server.d100.game import D100
 from rollwright_server.dice.sources import Dice
 from rollwright_server.hyperlite.game import HYPERLITE
@@ -67,9 +67,7 @@ class Stage:
     def __init__(self, game: str, scene: Any, dice: Dice) -> None:
         rules = GAMES[game]
         self._steps = _STEPS[game]
-        if len(scene.cast) > limits.CHARACTERS:
-            problem = f"has {len(scene.cast):,} characters; the limit is {limits.CHARACTERS}"
-            raise InvalidArgument(f"{game}.cast", problem)
+        require_length(len(scene.cast), limits.CHARACTERS, f"{game}.cast")
         try:
             rules.validator.check(scene.house_rules)
         except InvalidArgument as error:

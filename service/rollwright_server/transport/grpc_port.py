@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, NoReturn, cast
 
 import grpc
+from google.protobuf import descriptor_pool
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_reflection.v1alpha import reflection
 from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
@@ -20,6 +21,7 @@ from rollwright_server.core.wire import from_binary, to_binary
 from rollwright_server.transport import errors
 from rollwright_server.transport.dispatch import REQUEST_ID, Dispatcher, Visit
 from rollwright_server.transport.grpc_threads import WaitingRoom, Workers
+from rollwright_server.transport.json_names import with_json_names
 from rollwright_server.transport.tls import Tls
 
 _WAITING_CALLS = 256
@@ -59,9 +61,7 @@ class GrpcPort(grpc.GenericRpcHandler):
         self._watchers: dict[Context, tuple[str, Send]] = {}
         self._reflecting: set[Context] = set()
         self._services = {call.name.partition("/")[0] for call in dispatcher.calls.values()}
-        self._reflection = reflection.ReflectionServicer(
-            [*self._services, _HEALTH, reflection.SERVICE_NAME]
-        )
+        self._reflection = _reflection_of([*self._services, _HEALTH, reflection.SERVICE_NAME])
         self._register()
 
     def listen(self, address: str, tls: Tls | None) -> int:
@@ -176,6 +176,13 @@ class GrpcPort(grpc.GenericRpcHandler):
             _refuse(context, refusal)
         finally:
             self._reflecting.remove(context)
+
+
+def _reflection_of(services: list[str]) -> reflection.ReflectionServicer:
+    loaded, pool = descriptor_pool.Default(), descriptor_pool.DescriptorPool()
+    for file in with_json_names(loaded.FindServiceByName(name).file for name in services).file:
+        pool.Add(file)
+    return reflection.ReflectionServicer(services, pool)
 
 
 def _headers(context: Context) -> dict[str, str]:

@@ -137,12 +137,19 @@ class GrpcWebVisit(ConnectVisit):
     """A gRPC-Web call: the body is in frames, the last of which holds the status."""
 
     protocol = "grpc-web"
-    _media_types = tuple(f"application/grpc-web{kind}" for kind in ("", "+proto", "+json"))
+    _media_types = tuple(
+        f"application/grpc-web{kind}" for kind in ("", "+proto", "+json", "-text", "-text+proto")
+    )
     _encoding_header = "grpc-encoding"
     _timeout_header = "grpc-timeout"
     _timeout = re.compile(r"([0-9]{1,8})([HMSmun])")
 
     def unpack(self, body: bytes) -> bytes:
+        if "-text" in self.media_type:
+            try:
+                body = base64.b64decode(body)
+            except ValueError:
+                raise InvalidArgument("", "the body is not valid base64") from None
         message = body[_FRAME.size :]
         if body[: _FRAME.size] == _FRAME.pack(0, len(message)):
             self.compressed = False  # The header only says what a flagged frame would use.
@@ -164,7 +171,8 @@ class GrpcWebVisit(ConnectVisit):
 
     def _framed(self, body: bytes, trailers: str) -> Reply:
         headers = [(b"content-type", self.media_type.encode())]
-        return 200, headers, body + _frame(_TRAILERS, trailers.encode())
+        body += _frame(_TRAILERS, trailers.encode())
+        return 200, headers, base64.b64encode(body) if "-text" in self.media_type else body
 
     def _compress(self, data: bytes) -> bytes:
         return data  # Browsers' clients cannot read a compressed frame.

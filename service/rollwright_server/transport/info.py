@@ -5,10 +5,10 @@ from importlib.metadata import version
 from rollwright.info.v1.info_pb2 import GetInfoRequest, GetInfoResponse, Limits
 from rollwright_server.core import limits
 from rollwright_server.core.calls import Call
+from rollwright_server.dice import stream
 from rollwright_server.scene.stage import RULES_VERSION
 
 VERSION = version("rollwright")
-_DICE_STREAM_VERSION = 1
 
 
 def get_info(_request: GetInfoRequest) -> GetInfoResponse:
@@ -16,7 +16,7 @@ def get_info(_request: GetInfoRequest) -> GetInfoResponse:
     names = Limits.DESCRIPTOR.fields_by_name
     return GetInfoResponse(
         version=VERSION,
-        dice_stream_version=_DICE_STREAM_VERSION,
+        dice_stream_version=stream.VERSION,
         rules_version=RULES_VERSION,
         limits=Limits(**{name: getattr(limits, name.upper()) for name in names}),
     )

@@ -95,8 +95,6 @@ def _message_reader(message: Descriptor) -> Reader:
             try:
                 values[name] = None if value is None else read_value(value)
             except InvalidArgument as error:
-                if error.field.startswith("["):
-                    raise InvalidArgument(name + error.field, error.problem) from None
                 raise error.within(name) from None
         if choices and len(values) > 1:
             _require_one_of_each(choices, values)
@@ -108,6 +106,10 @@ def _message_reader(message: Descriptor) -> Reader:
 def _unknown_field(message: Descriptor, key: str) -> InvalidArgument:
     nearest = suggestion(key[:_LONGEST_NAME], [field.json_name for field in message.fields])
     path = key if key.isidentifier() and len(key) <= _LONGEST_NAME else ""
+    if message.name == "DiceSource":
+        nearest = "send only a seed and an index, or faces"
+    elif key in ("seed", "index", "faces") and "dice" in message.fields_by_name:
+        nearest = f"put it inside `dice`, as dice.{key}"
     return InvalidArgument(path, f"{message.name} has no field {quoted(key)}; {nearest}")
 
 

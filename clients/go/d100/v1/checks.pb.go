@@ -223,7 +223,9 @@ type CheckResult struct {
 	// Whether the sheet lacks the skill, so that it counted as 0 (D1).
 	SkillMissing bool `protobuf:"varint,9,opt,name=skill_missing,json=skillMissing,proto3" json:"skill_missing,omitempty"`
 	// Whether this check put a new mark on the skill (D8).
-	Marked        bool `protobuf:"varint,10,opt,name=marked,proto3" json:"marked,omitempty"`
+	Marked bool `protobuf:"varint,10,opt,name=marked,proto3" json:"marked,omitempty"`
+	// In a multi-attack, the rating that `rating` is a part of (D23).
+	WholeRating   *int32 `protobuf:"varint,11,opt,name=whole_rating,json=wholeRating,proto3,oneof" json:"whole_rating,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -326,6 +328,13 @@ func (x *CheckResult) GetMarked() bool {
 		return x.Marked
 	}
 	return false
+}
+
+func (x *CheckResult) GetWholeRating() int32 {
+	if x != nil && x.WholeRating != nil {
+		return *x.WholeRating
+	}
+	return 0
 }
 
 // A check: a bare rating, or a character and a skill.
@@ -1589,7 +1598,7 @@ var File_rollwright_d100_v1_checks_proto protoreflect.FileDescriptor
 
 const file_rollwright_d100_v1_checks_proto_rawDesc = "" +
 	"\n" +
-	"\x1frollwright/d100/v1/checks.proto\x12\x12rollwright.d100.v1\x1a\"rollwright/d100/v1/character.proto\x1a\x1drollwright/dice/v1/dice.proto\"\xf1\x02\n" +
+	"\x1frollwright/d100/v1/checks.proto\x12\x12rollwright.d100.v1\x1a\"rollwright/d100/v1/character.proto\x1a\x1drollwright/dice/v1/dice.proto\"\xaa\x03\n" +
 	"\vCheckResult\x12\x12\n" +
 	"\x04roll\x18\x01 \x01(\x05R\x04roll\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\x05R\x06target\x125\n" +
@@ -1603,7 +1612,9 @@ const file_rollwright_d100_v1_checks_proto_rawDesc = "" +
 	"\tmodifiers\x18\b \x03(\v2\x1c.rollwright.dice.v1.ModifierR\tmodifiers\x12#\n" +
 	"\rskill_missing\x18\t \x01(\bR\fskillMissing\x12\x16\n" +
 	"\x06marked\x18\n" +
-	" \x01(\bR\x06marked\"\x97\x03\n" +
+	" \x01(\bR\x06marked\x12&\n" +
+	"\fwhole_rating\x18\v \x01(\x05H\x00R\vwholeRating\x88\x01\x01B\x0f\n" +
+	"\r_whole_rating\"\x97\x03\n" +
 	"\fCheckRequest\x12\x1b\n" +
 	"\x06rating\x18\x01 \x01(\x05H\x00R\x06rating\x88\x01\x01\x12;\n" +
 	"\tcharacter\x18\x02 \x01(\v2\x1d.rollwright.d100.v1.CharacterR\tcharacter\x12\x14\n" +
@@ -1856,6 +1867,7 @@ func file_rollwright_d100_v1_checks_proto_init() {
 		return
 	}
 	file_rollwright_d100_v1_character_proto_init()
+	file_rollwright_d100_v1_checks_proto_msgTypes[0].OneofWrappers = []any{}
 	file_rollwright_d100_v1_checks_proto_msgTypes[1].OneofWrappers = []any{}
 	file_rollwright_d100_v1_checks_proto_msgTypes[3].OneofWrappers = []any{}
 	file_rollwright_d100_v1_checks_proto_msgTypes[4].OneofWrappers = []any{}

@@ -1093,7 +1093,7 @@ type Defense struct {
 	RangePenalty Range `protobuf:"varint,4,opt,name=range_penalty,json=rangePenalty,proto3,enum=rollwright.hyperlite.v1.Range" json:"range_penalty,omitempty"`
 	// Takes this size, rounded up as in H17, as a penalty (H18).
 	SizePenalty *float64 `protobuf:"fixed64,5,opt,name=size_penalty,json=sizePenalty,proto3,oneof" json:"size_penalty,omitempty"`
-	// What they counter with. Absent means unarmed.
+	// What they counter with. Defaults to the first weapon on their sheet that reaches, or bare hands.
 	Weapon *Weapon `protobuf:"bytes,6,opt,name=weapon,proto3" json:"weapon,omitempty"`
 	// They are unaware of the attack, so they roll but cannot counter (H14).
 	Ambushed bool `protobuf:"varint,7,opt,name=ambushed,proto3" json:"ambushed,omitempty"`

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from rollwright.d100.v1 import combat_pb2 as pb
 from rollwright.d100.v1.character_pb2 import WEAPON_KIND_UNARMED, Character
+from rollwright_server.d100.attackers import Attacker
 from rollwright_server.d100.damage import LOWEST_HEALTH
 from rollwright_server.d100.defenses import Defender
-from rollwright_server.d100.exchanges import Attacker
 from rollwright_server.odds.arithmetic import Shape
 from rollwright_server.odds.budget import Budget, product_price
 from rollwright_server.odds.d100.bodies import WOUND_PRICE

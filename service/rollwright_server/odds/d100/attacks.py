@@ -7,9 +7,9 @@ from math import prod
 from rollwright.d100.v1 import combat_pb2 as pb
 from rollwright.d100.v1.checks_pb2 import OUTCOME_FUMBLE, CheckResult
 from rollwright_server.core.errors import InvalidArgument
-from rollwright_server.d100 import attacks, exchanges, percentile, weapons
+from rollwright_server.d100 import attackers, attacks, percentile, weapons
+from rollwright_server.d100.attackers import Attacker
 from rollwright_server.d100.defenses import Defender
-from rollwright_server.d100.exchanges import Attacker
 from rollwright_server.d100.game import D100
 from rollwright_server.d100.sheets import D100Turn
 from rollwright_server.odds.budget import Budget
@@ -57,7 +57,7 @@ def _rolls(
 ) -> Weights[Roll]:
     """Grade every face of the next attack roll, which uses up any aim."""
     exchange = pb.Exchange(attack=rated)
-    exchanges.roll_attack(exchange, attacker, request, request.difficulty, turn)
+    attackers.roll_attack(exchange, attacker, request, request.difficulty, turn)
     return rolls_of(exchange.attack, turn.house, attacker.fumbles_from)
 
 
@@ -102,7 +102,7 @@ def _fumble_disarms(attacker: Attacker, turn: D100Turn) -> bool:
     """Tell whether a fumble leaves the weapon unusable, by letting one stand on a copy."""
     double, fumbled = deepcopy(attacker._replace(blow=None)), pb.Exchange()
     fumbled.attack.outcome = OUTCOME_FUMBLE
-    exchanges.conclude_attack(fumbled, double, turn)
+    attackers.conclude_attack(fumbled, double, turn)
     return double.weapon is not None and bool(weapons.trouble(double.weapon))
 
 

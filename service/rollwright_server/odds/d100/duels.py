@@ -15,7 +15,7 @@ from rollwright.d100.v1.checks_pb2 import (
     OUTCOME_FUMBLE,
     CheckResult,
 )
-from rollwright_server.d100 import percentile
+from rollwright_server.d100 import checks, percentile
 from rollwright_server.d100.percentile import Outcome
 from rollwright_server.odds.report import Chances
 from rollwright_server.odds.weights import Ladder, Weights, certain
@@ -56,7 +56,7 @@ def graded(rating: int, target: int, house: HouseRules, fumbles_from: int = 0) -
 
 def rolls_of(check: CheckResult, house: HouseRules, fumbles_from: int = 0) -> Weights[Roll]:
     """Grade every face for a check that has its target."""
-    return graded(check.rating, check.target, house, fumbles_from)
+    return graded(checks.skill_level(check), check.target, house, fumbles_from)
 
 
 def grade_chances(rolls: Weights[Roll]) -> Chances:

@@ -13,9 +13,9 @@ from rollwright.d100.v1 import combat_pb2 as pb
 from rollwright.d100.v1.character_pb2 import Character
 from rollwright.d100.v1.checks_pb2 import OUTCOME_CRITICAL, OUTCOME_FUMBLE
 from rollwright.d100.v1.effects_pb2 import Harm
-from rollwright_server.d100 import exchanges, shields
+from rollwright_server.d100 import attackers, exchanges, shields
+from rollwright_server.d100.attackers import Attacker, Blow
 from rollwright_server.d100.defenses import Defender, raise_guard
-from rollwright_server.d100.exchanges import Attacker, Blow
 from rollwright_server.d100.percentile import Outcome
 from rollwright_server.d100.sheets import D100Turn
 from rollwright_server.d100.shields import Contact
@@ -100,7 +100,7 @@ class Target:
 
     def is_attacked(self, body: Body) -> bool:
         """Tell whether an exchange takes place, or is skipped."""
-        return exchanges.face(pb.Exchange(), self._dummy.posed(body), self._turn)
+        return attackers.face(pb.Exchange(), self._dummy.posed(body), self._turn)
 
     def exchange(
         self, fates: Weights[Fate], attacks: Weights[Roll], defender: Defender

@@ -129,6 +129,7 @@ class CheckResult(_message.Message):
     MODIFIERS_FIELD_NUMBER: _builtins.int
     SKILL_MISSING_FIELD_NUMBER: _builtins.int
     MARKED_FIELD_NUMBER: _builtins.int
+    WHOLE_RATING_FIELD_NUMBER: _builtins.int
     roll: _builtins.int
     """The percentile die, from 1 to 100."""
     target: _builtins.int
@@ -147,6 +148,8 @@ class CheckResult(_message.Message):
     """Whether the sheet lacks the skill, so that it counted as 0 (D1)."""
     marked: _builtins.bool
     """Whether this check put a new mark on the skill (D8)."""
+    whole_rating: _builtins.int
+    """In a multi-attack, the rating that `rating` is a part of (D23)."""
     @_builtins.property
     def modifiers(self) -> _containers.RepeatedCompositeFieldContainer[_dice_pb2.Modifier]:
         """Every bonus and penalty, the rules' own included."""
@@ -164,12 +167,15 @@ class CheckResult(_message.Message):
         modifiers: _abc.Iterable[_dice_pb2.Modifier] | None = ...,
         skill_missing: _builtins.bool = ...,
         marked: _builtins.bool = ...,
+        whole_rating: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_whole_rating", b"_whole_rating", "whole_rating", b"whole_rating"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["difficulty", b"difficulty", "marked", b"marked", "modifiers", b"modifiers", "outcome", b"outcome", "rating", b"rating", "roll", b"roll", "skill", b"skill", "skill_missing", b"skill_missing", "success", b"success", "target", b"target"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_whole_rating", b"_whole_rating", "difficulty", b"difficulty", "marked", b"marked", "modifiers", b"modifiers", "outcome", b"outcome", "rating", b"rating", "roll", b"roll", "skill", b"skill", "skill_missing", b"skill_missing", "success", b"success", "target", b"target", "whole_rating", b"whole_rating"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__whole_rating: _TypeAlias = _typing.Literal["whole_rating"]  # noqa: Y015
+    _WhichOneofArgType__whole_rating: _TypeAlias = _typing.Literal["_whole_rating", b"_whole_rating"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__whole_rating) -> _WhichOneofReturnType__whole_rating | None: ...
 
 Global___CheckResult: _TypeAlias = CheckResult  # noqa: Y015
 

@@ -618,7 +618,7 @@ class Defense(_message.Message):
 
     @_builtins.property
     def weapon(self) -> _character_pb2.Weapon:
-        """What they counter with. Absent means unarmed."""
+        """What they counter with. Defaults to the first weapon on their sheet that reaches, or bare hands."""
 
     def __init__(
         self,

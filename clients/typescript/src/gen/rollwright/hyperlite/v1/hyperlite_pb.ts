@@ -618,7 +618,7 @@ export type Defense = Message<"rollwright.hyperlite.v1.Defense"> & {
   sizePenalty?: number | undefined;
 
   /**
-   * What they counter with. Absent means unarmed.
+   * What they counter with. Defaults to the first weapon on their sheet that reaches, or bare hands.
    *
    * @generated from field: rollwright.hyperlite.v1.Weapon weapon = 6;
    */

@@ -1,0 +1,11 @@
+"""The skills that the rules themselves call for. A sheet that lacks one has it at 0 (D1)."""
+
+ATHLETICS = "Athletics"
+DEXTERITY = "Dexterity"
+DODGE = "Dodge"
+FIRST_AID = "First Aid"
+MARTIAL_ARTS = "Martial Arts"
+PARRY = "Parry"
+PSIONICS = "Psionics"
+RESOURCES = "Resources"
+TACTICS = "Tactics"
