@@ -7,7 +7,18 @@ import argparse
 import shutil
 from importlib import import_module
 
-PARTS = ["check", "calls", "scenes", "latency", "notation", "odds", "audit", "commands", "soak"]
+PARTS = [
+    "check",
+    "calls",
+    "costs",
+    "scenes",
+    "latency",
+    "notation",
+    "odds",
+    "audit",
+    "commands",
+    "soak",
+]
 
 
 def main():

@@ -63,6 +63,6 @@ def run():
     with rig() as servers:
         calls = alternate(
             lambda: servers.empty_grpc(ONE_CHECK, 4000).rate,
-            lambda: servers.ours("grpc", FULL_ATTACK, 200, connections=1).rate,
+            lambda: servers.ours("grpc", FULL_ATTACK, 320).rate,
         )
     yield "A full attack's odds over gRPC, in empty gRPC calls", calls, "below 25"

@@ -36,6 +36,17 @@ def bytes_held(request):
     return peak + request.ByteSize() + response.ByteSize()
 
 
+def each_action(request, idle):
+    """Time a scene's actions alone, with some more characters who take no part."""
+    cast = request.d100.cast
+    for number in range(idle):
+        cast.append(cast[0])
+        cast[-1].id = f"idle {number}"
+    whole = best_time(request)
+    request.d100.ClearField("actions")
+    return whole - best_time(request)
+
+
 def run():
     with rig() as servers:
         for what, scene, target in (
@@ -51,10 +62,8 @@ def run():
                 )
                 yield f"{what}, {interface}", ratio, target if interface == "grpc" else ""
 
-    def each_action(cast):
-        return best_time(combat_scene(2000, cast)) - best_time(combat_scene(1, cast))
-
-    yield "An action's time in a cast of 256, to one of 26", each_action(256) / each_action(26), "1"
+    few, many = (each_action(combat_scene(2000, cast=26), idle) for idle in (0, 230))
+    yield "An action's time in a cast of 256, to one of 26", many / few, "1"
     for what, sized in GROWTH.items():
         small, big = sized(1), sized(10)
         yield f"Ten times the {what}: time", best_time(big) / best_time(small), "at most 12"
