@@ -94,7 +94,8 @@ def test_sigterm_finishes_the_calls_in_progress_and_exits_0(tmp_path):
         held = [pool.submit(call, server, protocol, roll_of("wait")) for protocol in PROTOCOLS]
         wait_until(lambda: gate.arrivals() == len(held))
         server.process.terminate()
-        wait_until(lambda: call(server, "grpc").code == "UNAVAILABLE")
+        # grpcio may park a call that arrives just as it stops listening, until the drain is over.
+        wait_until(lambda: call(server, "grpc", timeout=1).code == "UNAVAILABLE")
         gate.open()
         assert {outcome.result().code for outcome in held} == {"OK"}
         assert server.process.wait(PATIENCE) == 0

@@ -161,7 +161,8 @@ def _channel_options(retries: int, *, local: bool) -> list[tuple[str, str | int]
             "initialBackoff": "0.1s",
             "maxBackoff": "1s",
             "backoffMultiplier": 2,
-            "retryableStatusCodes": ["UNAVAILABLE"],
+            # A server that is stopping cancels the calls that it has not yet started.
+            "retryableStatusCodes": ["UNAVAILABLE", "CANCELLED"],
         }
         config["methodConfig"] = [{"name": [{}], "retryPolicy": policy}]
     return [
