@@ -4,11 +4,10 @@ from rollwright.d100.v1.character_pb2 import WEAPON_KIND_UNARMED, Character, Wea
 from rollwright.d100.v1.effects_pb2 import State
 from rollwright_server.core import limits
 from rollwright_server.core.errors import FailedPrecondition, InvalidArgument
-from rollwright_server.core.names import find_named, normalise, suggestion
-from rollwright_server.core.text import quoted
+from rollwright_server.core.names import find_named, normalise
 from rollwright_server.d100.sheets import D100Turn, add_entry, require_room
 from rollwright_server.d100.states import Changes, switch
-from rollwright_server.referee.look_up import look_up
+from rollwright_server.referee.look_up import look_up, not_on_sheet
 from rollwright_server.referee.turn import called
 
 
@@ -45,8 +44,8 @@ def wield(given: Weapon, sheet: Character, field: str) -> Weapon:
     if not weapon.skill:
         problem = "name the skill that the weapon is used with"
         if sheet.weapons and find_named(weapon.name, sheet.weapons) is None:
-            nearest = suggestion(weapon.name, [each.name for each in sheet.weapons])
-            problem += f", since {quoted(weapon.name)} is not on the sheet ({nearest})"
+            names = [each.name for each in sheet.weapons]
+            problem += f", since {not_on_sheet(weapon.name, names, field).problem}"
         raise InvalidArgument(f"{field}.skill", problem)
     if problem := trouble(weapon):
         raise FailedPrecondition("D32", f"{called(sheet)}'s {weapon.name} is {problem}")

@@ -11,6 +11,7 @@ from rollwright_server.core.text import counted
 from rollwright_server.dice.stream import Stream
 
 _FRESH_SEED_BYTES = 16
+_TOO_MANY_DICE = f"one call may roll up to {limits.CALL_DICE:,} dice"
 
 
 class Dice(ABC):
@@ -31,7 +32,7 @@ class Dice(ABC):
     def roll(self, sides: int, purpose: str) -> int:
         """Roll one die and record it."""
         if self.rolled == limits.CALL_DICE:
-            raise InvalidArgument("dice", f"one call may roll up to {limits.CALL_DICE:,} dice")
+            raise InvalidArgument("dice", _TOO_MANY_DICE)
         face = self._draw(sides, purpose)
         self.rolled += 1
         die = self._record()
@@ -125,5 +126,5 @@ def dice_from(source: DiceSource | None) -> Dice:
     if source.index:
         raise InvalidArgument("dice.index", "needs a seed")
     if len(faces) > limits.CALL_DICE:
-        raise InvalidArgument("dice.faces", f"one call may roll up to {limits.CALL_DICE:,} dice")
+        raise InvalidArgument("dice.faces", _TOO_MANY_DICE)
     return SuppliedDice(faces)

@@ -16,10 +16,8 @@ class Sheet(Protocol):
     id: str
     name: str
 
-    def ByteSize(self) -> int: ...  # noqa: N802 - Protobuf's name, as are the next.
+    def ByteSize(self) -> int: ...  # noqa: N802 - Protobuf's name, as is the next.
     def CopyFrom(self, other: Self, /) -> None: ...  # noqa: N802
-    def SerializeToString(self) -> bytes: ...  # noqa: N802
-    def ParseFromString(self, data: bytes, /) -> int: ...  # noqa: N802
 
 
 SheetT = TypeVar("SheetT", bound=Sheet)

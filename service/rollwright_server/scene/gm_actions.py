@@ -18,11 +18,8 @@ from rollwright_server.scene.cast import Cast
 # The sheets are left to the cast, which checks them as the game does.
 VALIDATOR = Validator(
     checks={
-        "D100AddCharacter.character": unchecked,
-        "D100EditCharacter.character": unchecked,
+        "Character": unchecked,
         "D100EditCharacter.fields": PROSE,
-        "HyperliteAddCharacter.character": unchecked,
-        "HyperliteEditCharacter.character": unchecked,
         "HyperliteEditCharacter.fields": PROSE,
     },
     lengths={
